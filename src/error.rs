@@ -1,0 +1,34 @@
+//! The error that reaches a user: one cause, and what to do about it.
+
+/// Why a command could not give an answer. What the checked code did is a value, never an `Error`.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Something that the user can mend.
+    #[error("{cause}")]
+    Refused { cause: String, hint: String },
+    #[error("the check was cancelled")]
+    Cancelled,
+    #[error("{action}: {source}")]
+    Io { action: String, source: std::io::Error },
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn refused(cause: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::Refused { cause: cause.into(), hint: hint.into() }
+    }
+
+    /// For `map_err`: names the action that an I/O error interrupted.
+    pub fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Self {
+        let action = action.into();
+        |source| Self::Io { action, source }
+    }
+
+    pub fn hint(&self) -> Option<&str> {
+        match self {
+            Self::Refused { hint, .. } => Some(hint),
+            _ => None,
+        }
+    }
+}

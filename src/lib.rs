@@ -1,0 +1,6 @@
+//! Finds branches that merge cleanly and still break each other. `docs/architecture.md` maps the code.
+
+pub mod control;
+pub mod engine;
+pub mod error;
+pub mod report;
