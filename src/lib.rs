@@ -3,4 +3,6 @@
 pub mod control;
 pub mod engine;
 pub mod error;
+pub mod git;
 pub mod report;
+pub mod scratch;

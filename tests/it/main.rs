@@ -1,0 +1,5 @@
+//! The integration tests, as one binary.
+
+mod support;
+
+mod git_shapes;
