@@ -1,7 +1,12 @@
 //! Report types and their renderings.
 
+mod entry;
+mod explanation;
 mod finding;
 mod outcome;
+pub mod render;
 
+pub use entry::*;
+pub use explanation::*;
 pub use finding::*;
 pub use outcome::*;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Probe, Skip};
+use super::{Entry, Finding, Probe, Skip};
 
 pub const SCHEMA_VERSION: &str = "1";
 
@@ -45,6 +45,8 @@ pub struct Report {
     /// With `patch`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repair: Option<Repair>,
+    /// The decisions and failures that concern the files in the findings.
+    pub ledger: Vec<Entry>,
     /// The guards that were in force on the code that ran.
     pub confinement: Vec<String>,
     /// What was chosen or left out, and why.
