@@ -24,6 +24,11 @@ impl Control {
         Self { listener: Arc::new(listener), ..self }
     }
 
+    /// A new deadline, under the same cancellation.
+    pub fn renewed(&self, time_allowed: Duration) -> Self {
+        Self { deadline: Instant::now() + time_allowed, ..self.clone() }
+    }
+
     pub fn progress(&self, stage: &str) {
         tracing::debug!(stage);
         (self.listener)(stage);

@@ -31,4 +31,12 @@ impl Error {
             _ => None,
         }
     }
+
+    /// The cause and the hint, as one message.
+    pub fn with_hint(&self) -> String {
+        match self.hint() {
+            Some(hint) => format!("{}. Hint: {hint}", self.to_string().trim_end_matches('.')),
+            None => self.to_string(),
+        }
+    }
 }

@@ -4,5 +4,6 @@ pub mod control;
 pub mod engine;
 pub mod error;
 pub mod git;
+pub mod ledger;
 pub mod report;
 pub mod scratch;

@@ -1,5 +1,16 @@
 //! The one entry point of every front end.
 
+mod check;
+mod doctor;
+mod examine;
+mod explain;
+mod paths;
+mod post;
+mod recall;
 mod request;
 
+pub use check::check;
+pub use doctor::{Diagnosis, Health, doctor};
+pub use explain::{ExplainRequest, explain};
+pub use post::{Decision, DecisionPromise, Failure, accept, post_decision, report_failure};
 pub use request::{Call, CheckRequest, Promise, Tests};

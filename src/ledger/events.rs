@@ -1,0 +1,172 @@
+//! The append-only event log. An event is never changed: a later one supersedes it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, Params, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::matching::{self, Terms};
+use super::schema;
+use crate::error::{Error, Result};
+use crate::report::{Entry, Related, Statement, TestFile};
+
+const FILE: &str = "ledger.sqlite";
+const MOST_CANDIDATES: u32 = 40;
+const MOST_RELATED: usize = 5;
+
+/// What an agent says.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub agent: String,
+    /// The branch that it speaks for.
+    pub branch: Option<String>,
+    #[serde(flatten)]
+    pub statement: Statement,
+    pub files: Vec<String>,
+    pub supersedes: Option<String>,
+    /// The id of a finding.
+    pub accepts: Option<String>,
+    /// A promise's sentence and test.
+    pub promise: Option<(String, TestFile)>,
+}
+
+/// A record in the log.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    pub id: String,
+    pub at: String,
+    pub record: Record,
+}
+
+pub struct Ledger {
+    connection: Connection,
+    file: PathBuf,
+}
+
+impl Ledger {
+    /// Opens the ledger, creating it if need be.
+    pub fn open(common_dir: &Path) -> Result<Self> {
+        let folder = super::folder(common_dir);
+        std::fs::create_dir_all(&folder).map_err(Error::io(format!("cannot create {}", folder.display())))?;
+        let file = folder.join(FILE);
+        Ok(Self { connection: schema::connect(&folder, &file)?, file })
+    }
+
+    /// `None` until something has been posted, so that a reader never pays for creating it.
+    pub fn existing(common_dir: &Path) -> Result<Option<Self>> {
+        super::folder(common_dir).join(FILE).exists().then(|| Self::open(common_dir)).transpose()
+    }
+
+    /// Returns the new event's id, once it is on disk.
+    pub fn append(&mut self, record: &Record) -> Result<String> {
+        let id = uuid::Uuid::new_v4().simple().to_string();
+        insert(&mut self.connection, &id, record).map_err(|error| schema::failure(&self.file, error))?;
+        Ok(id)
+    }
+
+    /// Reads the whole file, and returns the number of events.
+    pub fn verify(&self) -> Result<u32> {
+        let query = "SELECT (SELECT quick_check FROM pragma_quick_check), count(*) FROM events";
+        let outcome = self.connection.query_row(query, [], |row| <(String, u32)>::try_from(row));
+        match outcome.map_err(|error| schema::failure(&self.file, error))? {
+            (state, count) if state == "ok" => Ok(count),
+            (damage, _) => {
+                Err(Error::refused(format!("{} is damaged: {damage}", self.file.display()), schema::SALVAGE))
+            }
+        }
+    }
+
+    pub fn contains(&self, id: &str) -> Result<bool> {
+        Ok(!self.select("events WHERE id = ?", [id])?.is_empty())
+    }
+
+    /// The ids of the findings that a standing decision accepts.
+    pub fn accepted(&self) -> Result<HashSet<String>> {
+        let events = self.select("standing JOIN tags USING (seq) WHERE name = 'accepts'", [])?;
+        Ok(events.into_iter().filter_map(|event| event.record.accepts).collect())
+    }
+
+    /// The latest standing decisions that speak for a branch of these `names`, newest first.
+    pub fn decisions_of(&self, names: &[String], limit: u32) -> Result<Vec<Event>> {
+        self.tagged("branch", names, limit)
+    }
+
+    /// The standing decisions that carry a promise of a branch of these `names`, newest first.
+    pub fn promises_of(&self, names: &[String]) -> Result<Vec<Event>> {
+        self.tagged("promise", names, u32::MAX)
+    }
+
+    /// The latest standing entries that name one of `files` or a folder above it, newest first.
+    pub fn concerning<'a>(&self, files: impl Iterator<Item = &'a str>, limit: u32) -> Result<Vec<Entry>> {
+        let paths: Vec<_> = files.flat_map(|file| Path::new(file).ancestors()).filter_map(Path::to_str).collect();
+        Ok(self.tagged("file", &paths, limit)?.into_iter().map(Entry::from).collect())
+    }
+
+    /// The standing entries of other agents that bear on `record`, closest first.
+    pub fn related(&self, record: &Record) -> Result<Vec<Related>> {
+        let terms = Terms::of(record);
+        let same_subject = "standing JOIN tags USING (seq) WHERE name = 'subject' AND value = ? AND agent != ?
+                            ORDER BY seq DESC LIMIT ?";
+        let mut candidates = self.select(same_subject, params![terms.key, record.agent, MOST_CANDIDATES])?;
+        if let Some(query) = terms.search_query() {
+            let similar = "words JOIN standing ON seq = words.rowid WHERE words MATCH ? AND agent != ?
+                           ORDER BY bm25(words, 2.0, 1.0) LIMIT ?";
+            candidates.extend(self.select(similar, params![query, record.agent, MOST_CANDIDATES])?);
+        }
+        let mut seen = HashSet::new();
+        candidates.retain(|event| seen.insert(event.id.clone()));
+        let ranked = matching::rank(record, candidates).into_iter().take(MOST_RELATED);
+        Ok(ranked.map(|(relation, event)| Related { relation, entry: event.into() }).collect())
+    }
+
+    fn tagged(&self, name: &str, values: &[impl Serialize], limit: u32) -> Result<Vec<Event>> {
+        let source =
+            "standing WHERE seq IN (SELECT seq FROM tags WHERE name = ? AND value IN (SELECT value FROM json_each(?)))
+                      ORDER BY seq DESC LIMIT ?";
+        self.select(source, params![name, json!(values).to_string(), limit])
+    }
+
+    fn select(&self, source: &str, parameters: impl Params) -> Result<Vec<Event>> {
+        let rows = || -> rusqlite::Result<Vec<(String, String, String)>> {
+            let mut statement = self.connection.prepare_cached(&format!("SELECT id, at, body FROM {source}"))?;
+            statement.query_map(parameters, |row| row.try_into())?.collect()
+        };
+        let rows = rows().map_err(|error| schema::failure(&self.file, error))?;
+        // Kinds of event that this version does not know are passed over.
+        let known = |(id, at, body): (_, _, String)| Some(Event { id, at, record: serde_json::from_str(&body).ok()? });
+        Ok(rows.into_iter().filter_map(known).collect())
+    }
+}
+
+fn insert(connection: &mut Connection, id: &str, record: &Record) -> rusqlite::Result<()> {
+    let terms = Terms::of(record);
+    let mut tags: Vec<_> = record.files.iter().map(|file| ("file", file)).collect();
+    tags.push(("subject", &terms.key));
+    tags.extend(record.accepts.iter().map(|finding| ("accepts", finding)));
+    if let (Some(branch), Statement::Decision { .. }) = (&record.branch, &record.statement) {
+        tags.extend(record.accepts.is_none().then_some(("branch", branch)));
+        tags.extend(record.promise.is_some().then_some(("promise", branch)));
+    }
+
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    transaction.execute(
+        "INSERT INTO events (id, kind, agent, supersedes, body) VALUES (?1, ?4 ->> 'kind', ?2, ?3, ?4)",
+        params![id, record.agent, record.supersedes, json!(record).to_string()],
+    )?;
+    let seq = transaction.last_insert_rowid();
+    for (name, value) in tags {
+        transaction.execute("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", params![name, value, seq])?;
+    }
+    let (subject, detail) = terms.searchable();
+    transaction
+        .execute("INSERT INTO words (rowid, subject, detail) VALUES (?, ?, ?)", params![seq, subject, detail])?;
+    transaction.commit()
+}
+
+impl From<Event> for Entry {
+    fn from(Event { id, at, record }: Event) -> Self {
+        Self { id, at, agent: record.agent, statement: record.statement, files: record.files }
+    }
+}

@@ -1,0 +1,77 @@
+//! Opens the database, and brings its schema up to date.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode};
+
+use crate::error::{Error, Result};
+
+/// A database's `user_version` counts those applied to it. Add to the end; never edit one.
+const MIGRATIONS: &[&str] = &["
+    -- `seq` orders this copy of the log; `id` names an event on every machine.
+    CREATE TABLE events (
+        seq        INTEGER PRIMARY KEY,
+        id         TEXT NOT NULL UNIQUE,
+        kind       TEXT NOT NULL,
+        at         TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+        agent      TEXT NOT NULL,
+        supersedes TEXT,
+        body       TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX events_superseded ON events (supersedes) WHERE supersedes IS NOT NULL;
+    CREATE VIEW standing AS
+        SELECT * FROM events WHERE NOT EXISTS (SELECT 1 FROM events later WHERE later.supersedes = events.id);
+
+    -- Both indexes are derived from `events`.
+    CREATE TABLE tags (
+        name  TEXT NOT NULL,
+        value TEXT NOT NULL,
+        seq   INTEGER NOT NULL REFERENCES events,
+        PRIMARY KEY (name, value, seq)
+    ) STRICT, WITHOUT ROWID;
+    CREATE VIRTUAL TABLE words USING fts5 (subject, detail, content = '', contentless_delete = 1);
+"];
+
+pub const SALVAGE: &str = "Move the file aside to start a new ledger. `sqlite3 FILE .recover` can salvage its entries.";
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn connect(folder: &Path, file: &Path) -> Result<Connection> {
+    // SQLite does not wait for another process that is switching a new database to WAL, so openers take turns.
+    let turn = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    let _turn = turn.map_err(Error::io(format!("cannot lock {}", folder.display())))?;
+    let failed = |error| failure(file, error);
+
+    let mut connection = Connection::open(file).map_err(failed)?;
+    connection.busy_timeout(PATIENCE).map_err(failed)?;
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failed)?;
+    let Some(pending) = MIGRATIONS.get(version as usize..) else {
+        let known = MIGRATIONS.len();
+        let cause = format!("{} is from a newer quietclash (schema {version}; this one knows {known})", file.display());
+        return Err(Error::refused(cause, "Update quietclash; the ledger was left as it is."));
+    };
+    if !pending.is_empty() {
+        migrate(&mut connection, pending).map_err(failed)?;
+    }
+    Ok(connection)
+}
+
+fn migrate(connection: &mut Connection, pending: &[&str]) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+    pending.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    transaction.commit()
+}
+
+pub fn failure(file: &Path, error: rusqlite::Error) -> Error {
+    let hint = match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => SALVAGE,
+        Some(ErrorCode::DiskFull) => "Free some disk space, and try again.",
+        Some(ErrorCode::DatabaseBusy) => "Another process is holding it; try again.",
+        _ => "Check that its folder can be read and written.",
+    };
+    Error::refused(format!("cannot use the ledger {}: {error}", file.display()), hint)
+}
