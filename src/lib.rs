@@ -7,3 +7,4 @@ pub mod git;
 pub mod ledger;
 pub mod report;
 pub mod scratch;
+pub mod suite;
