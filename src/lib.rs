@@ -5,6 +5,7 @@ pub mod engine;
 pub mod error;
 pub mod git;
 pub mod ledger;
+pub mod mcp;
 pub mod report;
 pub mod scratch;
 pub mod suite;
