@@ -8,4 +8,5 @@ pub mod ledger;
 pub mod mcp;
 pub mod report;
 pub mod scratch;
+pub mod setup;
 pub mod suite;

@@ -1,0 +1,98 @@
+//! Installs quietclash into a client, from the binary alone.
+
+mod cursor;
+mod plugin;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+const NAME: &str = "quietclash";
+const PLUGIN: &str = "quietclash@quietclash";
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Client {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+}
+
+/// Returns what was done, in a sentence. Running it again updates the installation.
+pub fn install(client: Client) -> Result<String> {
+    let binary = std::env::current_exe().map_err(Error::io("cannot find this program's path"))?;
+    let binary = text(&binary)?;
+    // A client's own command edits its settings, wherever it has one.
+    Ok(match client {
+        Client::Claude => {
+            run("claude", &["--version"])?;
+            let root = plugin::write(binary)?;
+            run("claude", &["plugin", "marketplace", "add", text(&root)?])?;
+            run("claude", &["plugin", "install", PLUGIN])?;
+            format!(
+                "Installed the Claude Code plugin from {}. Restart Claude Code, and type /quietclash.",
+                root.display()
+            )
+        }
+        Client::Codex => {
+            run("codex", &["mcp", "add", NAME, "--", binary, "serve"])?;
+            "Registered the server with Codex.".into()
+        }
+        Client::Gemini => {
+            run("gemini", &["mcp", "add", "--scope", "user", NAME, binary, "serve"])?;
+            "Registered the server with Gemini CLI. Its headless runs also need \"trust\": true on that entry.".into()
+        }
+        Client::Cursor => {
+            format!("Registered the server with Cursor, in {}.", cursor::register(Some(binary))?.display())
+        }
+    })
+}
+
+/// Removing what is not installed is no error.
+pub fn uninstall(client: Client) -> Result<String> {
+    Ok(match client {
+        Client::Claude => {
+            if run("claude", &["plugin", "list", "--json"])?.contains(&format!("\"{PLUGIN}\"")) {
+                run("claude", &["plugin", "uninstall", PLUGIN])?;
+            }
+            if run("claude", &["plugin", "marketplace", "list", "--json"])?.contains(&format!("\"{NAME}\"")) {
+                run("claude", &["plugin", "marketplace", "remove", NAME])?;
+            }
+            plugin::remove()?;
+            "The Claude Code plugin is removed.".into()
+        }
+        Client::Codex => {
+            run("codex", &["mcp", "remove", NAME])?;
+            "The server is removed from Codex.".into()
+        }
+        Client::Gemini => {
+            run("gemini", &["mcp", "remove", "--scope", "user", NAME])?;
+            "The server is removed from Gemini CLI.".into()
+        }
+        Client::Cursor => format!("The server is removed from {}.", cursor::register(None)?.display()),
+    })
+}
+
+fn run(program: &str, arguments: &[&str]) -> Result<String> {
+    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().map_err(|error| {
+        let hint =
+            format!("Put `{program}` on PATH, or name another client: quietclash setup claude|codex|gemini|cursor.");
+        Error::refused(format!("cannot run {program}: {error}"), hint)
+    })?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    if !output.status.success() {
+        let cause = format!("`{program} {}` failed: {} {}", arguments.join(" "), stderr.trim(), stdout.trim());
+        return Err(Error::refused(cause.trim_end(), format!("Update {program}, or run that command by hand.")));
+    }
+    Ok(stdout.into())
+}
+
+fn home() -> Result<PathBuf> {
+    std::env::home_dir().ok_or_else(|| Error::refused("there is no home folder", "Set HOME."))
+}
+
+fn text(path: &Path) -> Result<&str> {
+    path.to_str()
+        .ok_or_else(|| Error::refused(format!("{} is not UTF-8", path.display()), "Move it to a plainer path."))
+}
