@@ -1,5 +1,6 @@
 //! Finds branches that merge cleanly and still break each other. `docs/architecture.md` maps the code.
 
+pub mod cli;
 pub mod control;
 pub mod engine;
 pub mod error;

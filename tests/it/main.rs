@@ -3,3 +3,8 @@
 mod support;
 
 mod git_shapes;
+mod ledger;
+mod mcp;
+mod plugin;
+mod render;
+mod setup;

@@ -1,1 +1,4 @@
+pub mod clients;
+pub mod mcp;
+pub mod program;
 pub mod repo;

@@ -1,0 +1,79 @@
+//! `check`, `explain` and `accept`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::args::{Check, Common, FailOn, Target};
+use super::{SUCCESS, environment, terminal};
+use crate::engine::{self, CheckRequest, ExplainRequest, Promise};
+use crate::error::{Error, Result};
+use crate::report::Verdict;
+
+const CONFLICT: u8 = 1;
+const UNSETTLED: u8 = 3;
+const LARGEST_FILE: u64 = 4 << 20;
+
+pub fn check(arguments: Check) -> Result<u8> {
+    let Target { base, branches, common, deadline } = arguments.target;
+    let request = CheckRequest {
+        cwd: common.cwd,
+        base,
+        branches: names(branches),
+        worktrees: arguments.worktrees,
+        calls: arguments.calls,
+        promises: arguments.promises.as_deref().map(promises).transpose()?.unwrap_or_default(),
+        patch: arguments.patch.as_deref().map(read).transpose()?,
+        tests: arguments.tests,
+        no_cache: arguments.no_cache,
+        trust_supplied_code: environment::trusts_supplied_code(),
+    };
+    let control = terminal::control(environment::deadline(deadline.deadline)?)?;
+    let report = terminal::with_progress(&control, |control| engine::check(&request, control))?;
+    terminal::show(&report, common.json)?;
+    Ok(match (report.verdict, arguments.fail_on) {
+        (Verdict::Clean, _) | (_, FailOn::Never) => SUCCESS,
+        (Verdict::Conflict | Verdict::Textual, _) => CONFLICT,
+        (Verdict::Review | Verdict::Inconclusive, FailOn::Conflict) => SUCCESS,
+        (Verdict::Review | Verdict::Inconclusive, FailOn::Review) => UNSETTLED,
+    })
+}
+
+pub fn explain(symbol: String, Target { base, branches, common, deadline }: Target) -> Result<()> {
+    let request = ExplainRequest { cwd: common.cwd, symbol, base, branches: names(branches) };
+    let control = terminal::control(environment::deadline(deadline.deadline)?)?;
+    terminal::show(&terminal::with_progress(&control, |control| engine::explain(&request, control))?, common.json)
+}
+
+pub fn accept(id: &str, why: &str, agent: Option<String>, common: &Common) -> Result<()> {
+    let receipt = engine::accept(&common.cwd, id, why, agent)?;
+    if common.json {
+        return terminal::print_json(&receipt);
+    }
+    terminal::print(&format!("Accepted {id} until either symbol changes. The decision's id is {}.\n", receipt.id))
+}
+
+/// Forgives `a, b` and a trailing comma.
+fn names(branches: Vec<String>) -> Vec<String> {
+    branches.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+fn promises(path: &Path) -> Result<Vec<Promise>> {
+    jsonc_parser::parse_to_serde_value(&read(path)?, &Default::default()).map_err(|error| {
+        let hint = r#"Write [{"branch": ..., "text": ..., "file": ..., "code": ...}]"#;
+        Error::refused(format!("{} is not a list of promises: {error}", path.display()), hint)
+    })
+}
+
+fn read(path: &Path) -> Result<String> {
+    let text = |source: &mut dyn Read| io::read_to_string(source.take(LARGEST_FILE + 1));
+    let text = if path == "-" { text(&mut io::stdin()) } else { File::open(path).and_then(|mut file| text(&mut file)) };
+    let text = text.map_err(Error::io(format!("cannot read {}", path.display())))?;
+    if text.len() as u64 > LARGEST_FILE {
+        return Err(Error::refused(
+            format!("{} is over {} MB", path.display(), LARGEST_FILE >> 20),
+            "Pass a smaller file.",
+        ));
+    }
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
