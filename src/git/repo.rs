@@ -85,6 +85,11 @@ impl Repo {
         &self.0.common_dir
     }
 
+    /// A private folder that lasts as long as this `Repo` and its clones, for what the worlds of one check share.
+    pub fn scratch_path(&self) -> &Path {
+        self.0.store.scratch.path()
+    }
+
     pub fn current_branch(&self) -> Option<String> {
         branch_of(&lock(&self.0.user))
     }

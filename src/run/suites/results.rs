@@ -1,0 +1,111 @@
+//! What a run of tests showed, in terms that compare across worlds.
+
+use rustc_hash::FxHashMap;
+
+use super::{Stage, pattern};
+use crate::run::process::last_words;
+
+#[derive(Copy, Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Status {
+    Passed,
+    /// An assertion failed.
+    Failed,
+    /// It threw something else, or did not load or compile.
+    Errored,
+    /// The project skips it, or it timed out, or confinement stopped it. The last two have a message.
+    Skipped,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct TestResult {
+    /// Empty for a command's exit status.
+    pub file: String,
+    /// Unique within its file. Empty for a file that did not load.
+    pub name: String,
+    pub status: Status,
+    pub message: String,
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct SuiteRun {
+    pub results: Vec<TestResult>,
+    /// Why some of what was asked for has no verdict. The results that there are still hold.
+    pub trouble: Option<String>,
+    pub guards: Vec<String>,
+}
+
+impl TestResult {
+    pub(super) fn new(
+        file: impl Into<String>,
+        name: impl Into<String>,
+        status: Status,
+        message: impl Into<String>,
+    ) -> Self {
+        Self { file: file.into(), name: name.into(), status, message: message.into() }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Errored)
+    }
+}
+
+impl SuiteRun {
+    /// Whether any test ran to a verdict, as opposed to a command that only exited.
+    pub fn ran_tests(&self) -> bool {
+        self.results
+            .iter()
+            .any(|result| !result.file.is_empty() && matches!(result.status, Status::Passed | Status::Failed))
+    }
+
+    pub(super) fn troubled(trouble: impl Into<String>) -> Self {
+        Self { trouble: Some(trouble.into()), ..Self::default() }
+    }
+
+    /// The first trouble is kept, since later ones tend to follow from it.
+    pub(super) fn note_trouble(&mut self, trouble: impl Into<String>) {
+        self.trouble.get_or_insert(trouble.into());
+    }
+
+    /// Makes a tool's raw results comparable, and turns failures that say nothing about the code into skips.
+    pub fn settle(mut self, stage: &Stage) -> Self {
+        let mut seen: FxHashMap<(String, String), usize> = FxHashMap::default();
+        for result in &mut self.results {
+            let excuse = result.is_failure().then(|| excuse_in(&result.message)).flatten();
+            if !result.message.is_empty() {
+                result.message = stage.tidy(&result.message);
+            }
+            if let Some(excuse) = excuse {
+                result.status = Status::Skipped;
+                let subject = if result.name.is_empty() { &result.file } else { &result.name };
+                self.trouble.get_or_insert(format!("{subject} {excuse}"));
+            }
+            let count = seen.entry((result.file.clone(), result.name.clone())).or_default();
+            *count += 1;
+            if *count > 1 {
+                result.name += &format!(" #{count}");
+            }
+        }
+        self.results.sort_by(|a, b| (&a.file, &a.name).cmp(&(&b.file, &b.name)));
+        self.trouble = self.trouble.map(|trouble| stage.tidy(&trouble));
+        self
+    }
+}
+
+/// These match the system's own wording, so that a test about permissions is not mistaken for one that was denied.
+fn excuse_in(message: &str) -> Option<String> {
+    let timeout = pattern!(
+        r"(?:Test|Hook) timed out in [0-9]|Exceeded timeout of [0-9]|Timeout of [0-9]+ms exceeded|test timed out after [0-9]"
+    );
+    let denial = pattern!(concat!(
+        r"(?:EACCES: permission denied|EPERM: operation not permitted|EROFS: read-only file system), [a-z]+ .*",
+        r"|(?:connect|listen|bind|getaddrinfo|spawn|spawnSync [^ ]+) (?:EPERM|EACCES|ENETUNREACH|EAI_AGAIN|ENOTFOUND).*",
+        r"|TypeError: fetch failed|(?:dial|listen) (?:tcp|udp|unix).*(?:unreachable|not permitted|lookup ).*",
+        r"|(?:open|mkdir) /.*: (?:permission denied|read-only file system)",
+        r"|Os \{ code: (?:1|13|30|101),.*|.*\(os error (?:1|13|30|101)\)|failed to lookup address information",
+    ));
+    // Vitest's report keeps only the placeholder that it made for a timeout's stack.
+    if timeout.is_match(message) || message.starts_with("Error: STACK_TRACE_ERROR") {
+        return Some("timed out".into());
+    }
+    denial.find(message).map(|denied| format!("was stopped by confinement: {}", last_words(denied.as_str())))
+}
