@@ -1,12 +1,16 @@
 //! Finds branches that merge cleanly and still break each other. `docs/architecture.md` maps the code.
 
 pub mod cli;
+pub mod code;
 pub mod control;
 pub mod engine;
 pub mod error;
 pub mod git;
+pub mod inputs;
 pub mod ledger;
 pub mod mcp;
+mod memo;
+pub mod overlap;
 pub mod report;
 pub mod scratch;
 pub mod setup;

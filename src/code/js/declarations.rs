@@ -1,0 +1,365 @@
+//! Turns the statements of a module into symbols.
+
+use std::mem::take;
+
+use super::expressions::entry_name;
+use super::scopes::{Lowering, bound_names, is_declared_function, is_function, key_name, unwrapped};
+use super::{tokens, types};
+use crate::code::cst::Node;
+use crate::code::{DEFAULT, Expr, Literal, Name, Outline, Reference, Scope, Symbol, SymbolKind, Type};
+
+/// Where a value is put.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub name: Name,
+    pub address: Vec<Name>,
+    pub owner: Option<Name>,
+    /// It belongs to each instance of its owner.
+    pub on_instance: bool,
+    pub reassignable: bool,
+    pub private: bool,
+    pub declared: Type,
+}
+
+impl Place {
+    fn named(name: &str) -> Self {
+        Self { name: name.into(), address: vec![name.into()], ..Self::default() }
+    }
+
+    pub fn member(&self, name: &Name, on_instance: bool) -> Self {
+        Self {
+            name: format!("{}.{name}", self.name).into(),
+            address: self.address.iter().chain([name]).cloned().collect(),
+            owner: Some(self.name.clone()),
+            on_instance,
+            ..Self::default()
+        }
+    }
+}
+
+/// The children of `node`, each with the block comment before it.
+pub fn documented(node: Node) -> Vec<(Node, &str)> {
+    let (mut found, mut doc) = (Vec::new(), "");
+    for part in node.parts().filter(|part| part.is_named()) {
+        match part.kind() {
+            "comment" if part.text().starts_with("/**") => doc = part.text(),
+            "comment" => {}
+            _ => found.push((part, take(&mut doc))),
+        }
+    }
+    found
+}
+
+impl<'t> Lowering<'t> {
+    pub fn module(mut self, root: Node<'t>, has_errors: bool) -> Outline {
+        self.outline.partial = has_errors;
+        self.outline.is_strict_module = root.has("export_statement");
+        self.module_scope(root, None);
+        self.outline.open_exports |= has_errors;
+        self.outline.seal()
+    }
+
+    /// The module's top level, or the body of a function that wraps it.
+    fn module_scope(&mut self, body: Node<'t>, visible_at: Option<usize>) {
+        let outer = take(&mut self.declared);
+        self.note_doubled_declarations(body);
+        for (statement, doc) in documented(body) {
+            self.top_level(statement, doc);
+        }
+        let names = std::mem::replace(&mut self.declared, outer);
+        self.outline.scopes.push(Scope::Names(visible_at, names));
+    }
+
+    fn note_doubled_declarations(&mut self, body: Node<'t>) {
+        let mut entries = Vec::new();
+        for statement in body.children().map(|statement| statement.field("declaration").unwrap_or(statement)) {
+            let mut names = Vec::new();
+            match statement.kind() {
+                "import_statement" => {
+                    let locals = statement.descendants().filter(|node| node.kind() == "import_specifier");
+                    names.extend(locals.filter_map(|specifier| specifier.field("alias").or(specifier.field("name"))));
+                    names.extend(statement.part("import_clause").and_then(|clause| clause.part("identifier")));
+                }
+                "lexical_declaration" | "variable_declaration" => {
+                    statement.children().filter_map(|d| d.field("name")).for_each(|name| bound_names(name, &mut names));
+                }
+                "class_declaration" | "function_declaration" => names.extend(statement.field("name")),
+                _ => {}
+            }
+            // A script may repeat a `var` or a function; a module may repeat nothing but a `var`.
+            let is_script = !body.has("import_statement") && !body.has("export_statement");
+            let repeatable = statement.kind() == "variable_declaration" || is_script && is_declared_function(statement);
+            entries.extend(names.into_iter().map(|name| (name.text().into(), name, repeatable.then_some(statement))));
+        }
+        self.note_doubles("declaration", entries.into_iter());
+    }
+
+    fn top_level(&mut self, node: Node<'t>, doc: &'t str) {
+        match node.kind() {
+            "import_statement" => self.import_statement(node),
+            "export_statement" => self.export_statement(node, doc),
+            "empty_statement" | "hash_bang_line" => {}
+            "ERROR" => documented(node).into_iter().for_each(|(inner, doc)| self.top_level(inner, doc)),
+            "return_statement" => node.first().into_iter().for_each(|value| self.export_module(value, doc)),
+            "expression_statement" => match node.first().map(unwrapped) {
+                Some(inner) if inner.kind() == "string" => {}
+                Some(inner) if inner.kind() == "internal_module" => drop(self.declaration(inner, node, doc)),
+                Some(inner) if self.assignment(inner, doc) || self.wrapper(inner) => {}
+                _ => self.load_statement(node),
+            },
+            kind if kind.ends_with("_statement") || kind == "statement_block" => self.load_statement(node),
+            _ => drop(self.declaration(node, node, doc)),
+        }
+    }
+
+    /// Declares what `node` declares, and gives the names. `whole` includes any `export` and decorators.
+    pub fn declaration(&mut self, node: Node<'t>, whole: Node<'t>, doc: &str) -> Vec<Name> {
+        let name = node.field_text("name");
+        match node.kind() {
+            "lexical_declaration" | "variable_declaration" => {
+                let reassignable = node.field_text("kind") == "let";
+                return node.children().flat_map(|declarator| self.declarator(declarator, reassignable, doc)).collect();
+            }
+            "ambient_declaration" => {
+                return node.first().map_or_else(Vec::new, |inner| self.declaration(inner, inner, doc));
+            }
+            "class_declaration" | "abstract_class_declaration" => self.class(Place::named(name), node, whole, doc),
+            "enum_declaration" => self.enumeration(Place::named(name), node),
+            "internal_module" | "module" => self.namespace(name, node),
+            "interface_declaration" | "type_alias_declaration" => {
+                self.type_declaration(name, node);
+                return vec![name.into()];
+            }
+            "function_signature" if self.outline.get(name).is_none() => {
+                self.finish(Place::named(name), SymbolKind::Type, Expr::NOTHING, node, "");
+                return vec![name.into()];
+            }
+            _ if is_declared_function(node) => self.value(Place::named(name), node, doc),
+            _ => return Vec::new(),
+        }
+        self.declared.push(name.into());
+        vec![name.into()]
+    }
+
+    fn declarator(&mut self, node: Node<'t>, reassignable: bool, doc: &str) -> Vec<Name> {
+        let Some(target) = node.field("name").filter(|_| !self.import_declarator(node)) else { return Vec::new() };
+        let mut bound = Vec::new();
+        bound_names(target, &mut bound);
+        for &name in &bound {
+            let declared = self.declared_type(node.field("type"));
+            let place = Place { reassignable, declared, ..Place::named(name.text()) };
+            match node.field("value") {
+                Some(value) if target.is_leaf() => self.declared_value(place, value, doc),
+                Some(value) => {
+                    let source = self.expr(value);
+                    let entry = target.children().find(|entry| entry.bytes().contains(&name.bytes().start));
+                    let key = entry.and_then(|entry| entry.field("key")).and_then(key_name);
+                    let body = Expr::Member(Box::new(source), key.unwrap_or(name.text().into()), name.line());
+                    self.finish(place, SymbolKind::Value, body, value, "").lines = node.lines();
+                }
+                None => drop(self.finish(Place { reassignable: true, ..place }, SymbolKind::Value, Expr::NOTHING, node, "")),
+            }
+        }
+        let names: Vec<Name> = bound.iter().map(|name| name.text().into()).collect();
+        self.declared.extend(names.iter().cloned());
+        names
+    }
+
+    /// A declaration's value, which may be assigned elsewhere too, as in `var f = exports.f = ...`.
+    fn declared_value(&mut self, place: Place, value: Node<'t>, doc: &str) {
+        let value = unwrapped(value);
+        let Some(assigned) = value.field("right").filter(|_| value.kind() == "assignment_expression") else {
+            return self.value(place, value, doc);
+        };
+        let target = Reference::global(&place.name);
+        match exported_path(&dotted(value.field_text("left"))) {
+            Some([]) => {
+                (self.outline.default_is_module, self.outline.open_exports) = (true, true);
+                self.outline.exports.insert(DEFAULT.into(), target);
+            }
+            Some([name]) => drop(self.outline.exports.insert(name.clone(), target)),
+            _ => {
+                let alias = Expr::Global(place.name.clone(), value.line());
+                if let Some(member) = self.assigned_place(&dotted(value.field_text("left"))) {
+                    self.finish(member, SymbolKind::Value, alias, value.field("left").unwrap_or(value), "");
+                }
+            }
+        }
+        self.declared_value(place, assigned, doc);
+    }
+
+    /// Takes `exports.f = ...`, `owner.f = ...` and `Owner.prototype.f = ...` as declarations.
+    fn assignment(&mut self, node: Node<'t>, doc: &str) -> bool {
+        let Some(value) = node.field("right").filter(|_| node.kind() == "assignment_expression") else { return false };
+        let names = dotted(node.field_text("left"));
+        match exported_path(&names) {
+            Some([]) => self.export_module(value, doc),
+            Some([name]) => self.export_value(name.clone(), vec![name.clone()], value, doc),
+            _ => match self.assigned_place(&names) {
+                Some(place) => self.declared_value(place, value, doc),
+                None => return false,
+            },
+        }
+        true
+    }
+
+    fn assigned_place(&self, names: &[Name]) -> Option<Place> {
+        let (last, owner) = names.split_last()?;
+        let on_instance = owner.last().is_some_and(|name| &**name == "prototype");
+        let owner = self.outline.get(&owner[..owner.len() - usize::from(on_instance)].join("."))?;
+        let owner = Place { name: owner.name.clone(), address: owner.address.clone(), ..Place::default() };
+        Some(owner.member(last, on_instance))
+    }
+
+    /// Reads through `(function () { ... })()` and its UMD forms.
+    fn wrapper(&mut self, node: Node<'t>) -> bool {
+        let call = if node.kind() == "unary_expression" { node.field("argument").map_or(node, unwrapped) } else { node };
+        let Some(mut callee) = call.field("function").map(unwrapped) else { return false };
+        if matches!(callee.field_text("property"), "call" | "apply") {
+            callee = callee.field("object").map_or(callee, unwrapped);
+        }
+        let arguments = call.field("arguments").into_iter().flat_map(Node::children).map(unwrapped);
+        let wrapper = arguments.filter(|&argument| is_function(argument)).last().unwrap_or(callee);
+        let body = wrapper.field("body").filter(|body| body.kind() == "statement_block");
+        let Some(body) = body.filter(|_| is_function(callee) && !wrapper.has("async")) else { return false };
+        let first = body.children().find(|statement| statement.first().is_none_or(|inner| inner.kind() != "string"));
+        self.outline.open_exports = true;
+        self.module_scope(body, Some(first.map_or(body.bytes().end - 1, |statement| statement.bytes().start)));
+        true
+    }
+
+    /// A statement that runs on load. The callbacks of a call such as `app.get('/path', ...)` become functions.
+    fn load_statement(&mut self, node: Node<'t>) {
+        let call = node.first().filter(|call| call.kind() == "call_expression");
+        let arguments: Vec<_> = call.and_then(|call| call.field("arguments")).into_iter().flat_map(Node::children).collect();
+        let label = arguments.first().filter(|first| first.kind() == "string").and_then(|&first| key_name(first));
+        let head: String = match call.map(|call| call.field_text("function")).filter(|callee| callee.len() < 40) {
+            Some(callee) => format!("{callee}({})", label.as_ref().map_or(String::new(), |label| format!("{label:?}"))),
+            None => node.descendants().filter(|part| part.is_leaf()).take(3).map(Node::text).collect(),
+        };
+        let mut names = (1..).map(|count| if count == 1 { head.clone() } else { format!("{head} #{count}") });
+        let name = names.find(|name| self.outline.get(name).is_none()).unwrap_or_default();
+        let body = self.hoisting(Vec::new(), node, |this| this.expr(node));
+        self.note_open_exports(&body);
+        if let (Some(&handler), Some(_)) = (arguments.last().filter(|&&last| is_function(last)), label) {
+            self.outline.scopes.push(Scope::Callback(handler.bytes(), name.as_str().into()));
+            let place = Place::named(&name);
+            self.finish(place, SymbolKind::Function, body, node, "");
+        } else {
+            self.finish(Place { address: Vec::new(), ..Place::named(&name) }, SymbolKind::Statement, body, node, "");
+        }
+    }
+
+    /// Declares a function, class, object or other value at `place`.
+    pub fn value(&mut self, place: Place, node: Node<'t>, doc: &str) {
+        let node = unwrapped(node);
+        match node.kind() {
+            "class" => self.class(place, node, node, doc),
+            "object" => self.object_value(place, node),
+            _ => {
+                let mut body = if is_declared_function(node) { self.function(node) } else { self.expr(node) };
+                types::apply_doc(&mut body, doc);
+                let kind = match (&body, place.on_instance) {
+                    (Expr::Function(_), true) if node.has("get") => SymbolKind::Getter,
+                    (Expr::Function(_), true) => SymbolKind::Method,
+                    (Expr::Function(_), false) => SymbolKind::Function,
+                    (_, true) => SymbolKind::Field,
+                    (_, false) => SymbolKind::Value,
+                };
+                self.finish(place, kind, body, node, doc);
+            }
+        }
+    }
+
+    fn object_value(&mut self, place: Place, node: Node<'t>) {
+        let (mut members, mut holes) = (Vec::new(), Vec::new());
+        let prototype_of = place.owner.clone().filter(|_| place.name.ends_with(".prototype"));
+        let address = place.address[..place.address.len() - usize::from(prototype_of.is_some())].to_vec();
+        let owner = Place { name: prototype_of.clone().unwrap_or(place.name.clone()), address, ..Place::default() };
+        for (entry, doc) in documented(node).into_iter().filter(|_| !place.on_instance) {
+            let value = unwrapped(entry.field("value").unwrap_or(entry));
+            let is_method = value.kind() == "method_definition" && !value.has("set");
+            let Some(name) = entry_name(entry).filter(|_| is_function(value) || is_method) else { continue };
+            self.value(owner.member(&name, prototype_of.is_some()), value, doc);
+            let reference = Expr::Member(Box::new(Expr::Global(owner.name.clone(), entry.line())), name.clone(), entry.line());
+            members.push((name, reference));
+            holes.push(entry.bytes());
+        }
+        let kind = if place.on_instance { SymbolKind::Field } else { SymbolKind::Value };
+        let body = self.object(node, &members);
+        self.finish(place, kind, body, node, "").tokens = tokens::of(node, &holes);
+    }
+
+    fn enumeration(&mut self, place: Place, node: Node<'t>) {
+        let members: Vec<_> = node.field("body").into_iter().flat_map(Node::children).collect();
+        let name = |member: Node| key_name(member.field("name").unwrap_or(member)).unwrap_or_default();
+        self.note_doubles("member", members.iter().map(|&member| (name(member), member, None)));
+        let entries = members.iter().enumerate().map(|(index, &member)| {
+            let position = Expr::Literal(Literal::Number(index as f64));
+            (Some(name(member)), member.field("value").map_or(position, |value| self.expr(value)))
+        });
+        let body = Expr::Record(entries.collect());
+        self.finish(place, SymbolKind::Value, body, node, "").is_enumeration = true;
+    }
+
+    fn namespace(&mut self, name: &str, node: Node<'t>) {
+        let place = Place::named(name);
+        let statements: Vec<_> = node.field("body").into_iter().flat_map(documented).collect();
+        let inner = |statement: Node<'t>| statement.field("declaration").unwrap_or(statement);
+        let is_member = |statement: Node<'t>| statement.has("export") && is_declared_function(inner(statement));
+        let mut holes = Vec::new();
+        for &(statement, doc) in statements.iter().filter(|(statement, _)| is_member(*statement)) {
+            self.value(place.member(&inner(statement).field_text("name").into(), false), inner(statement), doc);
+            holes.push(statement.bytes());
+        }
+        if self.outline.get(name).is_none_or(|merged| merged.kind == SymbolKind::Type) {
+            let rest = statements.iter().filter(|(statement, _)| !is_member(*statement));
+            let body = Expr::Group(rest.map(|&(statement, _)| self.expr(statement)).collect());
+            self.finish(place, SymbolKind::Value, body, node, "").tokens = tokens::of(node, &holes);
+        }
+    }
+
+    fn type_declaration(&mut self, name: &str, node: Node<'t>) {
+        let mut parts = node.part("extends_type_clause").map_or_else(Vec::new, |bases| self.types_in(bases));
+        parts.push(self.declared_type(node.field("body").or(node.field("value"))));
+        let declared = if parts.len() == 1 { parts.remove(0) } else { Type::Intersection(parts) };
+        let generics = self.generics(node);
+        // A value may share the name, and must not be displaced.
+        if self.outline.get(name).is_none_or(|other| other.kind == SymbolKind::Type) {
+            let symbol = self.finish(Place { declared, ..Place::named(name) }, SymbolKind::Type, Expr::NOTHING, node, "");
+            (symbol.generics, symbol.tokens) = (generics, tokens::of_type(node));
+        }
+    }
+
+    pub fn finish(&mut self, place: Place, kind: SymbolKind, body: Expr, node: Node<'t>, doc: &str) -> &mut Symbol {
+        let name = place.name.clone();
+        self.outline.add(Symbol {
+            owner: place.owner,
+            address: place.address,
+            private: place.private,
+            reassignable: place.reassignable,
+            declared: place.declared,
+            lines: node.lines(),
+            tokens: tokens::of(node, &[]),
+            type_uses: take(&mut self.type_uses),
+            doc: doc.to_owned(),
+            ..Symbol::new(place.name, kind, body)
+        });
+        let index = self.outline.position(&name).expect("the symbol was just added");
+        &mut self.outline.symbols[index]
+    }
+}
+
+/// The names in `a.b.c`, or none for anything else.
+fn dotted(text: &str) -> Vec<Name> {
+    let plain = text.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
+    text.split('.').filter(|_| plain).map(Name::from).collect()
+}
+
+fn exported_path(names: &[Name]) -> Option<&[Name]> {
+    match names {
+        [first, second, rest @ ..] if &**first == "module" && &**second == "exports" => Some(rest),
+        [first, rest @ ..] if &**first == "exports" => Some(rest),
+        _ => None,
+    }
+}

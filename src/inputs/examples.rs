@@ -1,0 +1,107 @@
+//! Calls with literal arguments, found in tests, documents and the code itself.
+
+use rustc_hash::FxHashMap;
+
+use super::{Callback, Value};
+use crate::code::{Expr, Language, Literal, LocalId, Name, Outline, Pattern};
+
+const MAX_PER_NAME: usize = 24;
+const MAX_DEPTH: usize = 8;
+
+#[derive(Default)]
+pub struct Examples {
+    by_callee: FxHashMap<Name, Vec<Example>>,
+}
+
+#[derive(PartialEq)]
+pub struct Example {
+    /// An argument that is not a literal is unknown.
+    pub args: Vec<Option<Value>>,
+    /// The file that shows it.
+    pub source: Name,
+}
+
+impl Examples {
+    pub fn of(&self, callee: &str) -> &[Example] {
+        self.by_callee.get(callee).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn add_code(&mut self, source: &Name, outline: &Outline) {
+        for symbol in &outline.symbols {
+            let mut reader = Reader { outline, locals: FxHashMap::default() };
+            symbol.body.walk(&mut |expr| match expr {
+                Expr::Bind(pattern, value) => {
+                    if let Pattern::Local(id) = **pattern {
+                        reader.locals.insert(id, value);
+                    }
+                }
+                Expr::Call(call) => {
+                    let (Expr::Global(name, _) | Expr::Member(_, name, _)) = &call.callee else { return };
+                    let args = call.args.iter().map(|arg| reader.value(arg, 0)).collect();
+                    let (example, known) = (Example { args, source: source.clone() }, self.by_callee.entry(name.clone()).or_default());
+                    if known.len() < MAX_PER_NAME && example.args.iter().any(Option::is_some) && !known.contains(&example) {
+                        known.push(example);
+                    }
+                }
+                _ => {}
+            });
+        }
+    }
+
+    /// Reads the fenced blocks of a document, or the `@example`s of a doc comment.
+    pub fn add_prose(&mut self, source: &Name, language: &dyn Language, text: &str) {
+        let fenced = text.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
+        let tagged = text.split("@example").skip(1).filter_map(|rest| rest.split(" @").next()?.split("*/").next());
+        let prompted = Some(text).filter(|text| text.contains(">>> "));
+        for block in fenced.chain(tagged.filter(|block| !block.contains("```"))).chain(prompted).take(40) {
+            self.add_code(source, &language.snippet(block));
+        }
+    }
+}
+
+struct Reader<'o> {
+    outline: &'o Outline,
+    locals: FxHashMap<LocalId, &'o Expr>,
+}
+
+impl Reader<'_> {
+    fn value(&self, expr: &Expr, depth: usize) -> Option<Value> {
+        let inner = |expr: &Expr| self.value(expr, depth + 1).filter(|_| depth < MAX_DEPTH);
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        Some(match expr {
+            Expr::Literal(literal) => literal.into(),
+            Expr::Local(id) => inner(self.locals.get(id)?)?,
+            Expr::Global(name, _) => inner(&self.outline.get(name).filter(|value| !value.is_callable())?.body)?,
+            Expr::List(items) => Value::List(items.iter().map(inner).collect::<Option<_>>()?),
+            Expr::Record(entries) => {
+                let mut fields: Vec<(Name, Value)> = Vec::new();
+                for (name, value) in entries {
+                    let added = match (name, value) {
+                        (Some(name), Expr::Function(_)) => vec![(name.clone(), Value::Callback(Callback::default()))],
+                        (Some(name), _) => vec![(name.clone(), inner(value)?)],
+                        (None, Expr::Spread(spread)) => match inner(spread)? {
+                            Value::Record(more) => more,
+                            _ => return None,
+                        },
+                        (None, _) => return None,
+                    };
+                    fields.retain(|(name, _)| added.iter().all(|(later, _)| later != name));
+                    fields.extend(added);
+                }
+                Value::Record(fields)
+            }
+            Expr::Call(call) => match (&call.callee, &call.args[..]) {
+                (Expr::Global(class, _), [Expr::Literal(Literal::Text(text))]) if &**class == "Date" => {
+                    let instant = text.parse::<jiff::Timestamp>().ok().or_else(|| {
+                        Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned(jiff::tz::TimeZone::UTC).ok()?.timestamp())
+                    });
+                    Value::Date(instant?.as_millisecond() as f64)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! What programmers' naming habits say about a value, where its type and its use say too little.
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Flag,
+    Callback,
+    Options,
+    Many,
+    Count,
+    Amount,
+    Fraction,
+    Percent,
+    Year,
+    Instant,
+    Email,
+    Url,
+    Path,
+    Version,
+    Colour,
+    Locale,
+    Currency,
+    Phone,
+    Address,
+    Verb,
+    Switch,
+    Markup,
+    Prose,
+    Label,
+    Unknown,
+}
+
+const BY_LAST_WORD: [(Meaning, &str); 23] = [
+    (Meaning::Flag, "enabled disabled active done visible hidden required verbose force strict"),
+    (Meaning::Callback, "fn cb callback handler listener func predicate iteratee comparator"),
+    (Meaning::Options, "options opts config settings props overrides"),
+    (Meaning::Count, "count index idx i n page size limit offset quantity qty depth level digits precision position \
+        retries attempts length len times rank max min step"),
+    (Meaning::Amount, "amount price total cost cents balance fee salary sum width height weight distance score number \
+        num seconds minutes hours days ms millis bytes duration timeout delay age x y grams km points"),
+    (Meaning::Fraction, "ratio rate fraction probability opacity factor"),
+    (Meaning::Percent, "percent percentage pct"),
+    (Meaning::Year, "year"),
+    (Meaning::Instant, "date at on time timestamp now deadline due expires since until iso birthday"),
+    (Meaning::Email, "email mail"),
+    (Meaning::Url, "url uri href link endpoint origin"),
+    (Meaning::Path, "path file filename dir directory folder pathname route"),
+    (Meaning::Version, "version semver"),
+    (Meaning::Colour, "color colour hex background"),
+    (Meaning::Locale, "locale lang language"),
+    (Meaning::Currency, "currency"),
+    (Meaning::Phone, "phone tel mobile"),
+    (Meaning::Address, "ip address host hostname"),
+    (Meaning::Verb, "method"),
+    (Meaning::Switch, "flags"),
+    (Meaning::Markup, "html markup xml"),
+    (Meaning::Prose, "text body message content description summary sentence query title comment note subject line"),
+    (Meaning::Label, "name id key code label slug tag token word user sku type kind status prefix suffix str string"),
+];
+
+pub fn meaning(name: &str) -> Meaning {
+    let name = name.trim_matches(['_', '$', '#']);
+    let mut words = vec![String::new()];
+    for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        if letter == '_' || letter.is_uppercase() && previous.is_lowercase() {
+            words.push(String::new());
+        }
+        words.last_mut().into_iter().for_each(|word| word.extend(letter.to_lowercase().filter(|c| c.is_alphabetic())));
+    }
+    let (first, last) = (words[0].as_str(), words[words.len() - 1].as_str());
+    let listed = BY_LAST_WORD.iter().find(|(_, known)| known.split_whitespace().any(|known| known == last));
+    match (first, listed) {
+        ("is" | "has" | "should" | "can" | "allow" | "include", _) if words.len() > 1 => Meaning::Flag,
+        ("on", _) if words.len() > 1 => Meaning::Callback,
+        (_, Some((meaning, _))) => *meaning,
+        ("max" | "min" | "num" | "total", _) => Meaning::Count,
+        _ if last.ends_with('s') && !last.ends_with("ss") && last.len() > 2 || matches!(last, "list" | "array" | "arr") => Meaning::Many,
+        _ => Meaning::Unknown,
+    }
+}
+
+/// The name of one of `plural`.
+pub fn singular(plural: &str) -> &str {
+    plural.strip_suffix('s').unwrap_or("")
+}

@@ -1,0 +1,227 @@
+//! Everything that generating inputs for one symbol needs, gathered from two worlds.
+
+use std::collections::BTreeMap;
+
+use super::shape::{Part, Shape, Signature};
+use super::usage::{Entry, Known, Shaper, Usage};
+use super::{Call, Callee, Case, Examples, Value};
+use crate::code::{Access, Key, Literal, Name, Root, Sym, SymbolKind, World};
+
+const MAX_CLASSES: usize = 8;
+const MAX_METHODS: usize = 24;
+const MAX_SUBCLASSES: usize = 3;
+
+/// A world, and how to find a symbol of the merge in it.
+#[derive(Clone, Copy)]
+pub struct View<'w> {
+    pub world: &'w World,
+    pub find: &'w dyn Fn(&Sym) -> Option<Sym>,
+}
+
+pub struct Recipe {
+    pub(super) target: Form,
+    /// The ways to make what the target is a method of.
+    pub(super) receivers: Vec<Form>,
+    pub(super) companions: Vec<Form>,
+    pub(super) classes: BTreeMap<Key, Blueprint>,
+    pub(super) setting: Vec<Part>,
+    pub(super) words: Vec<Name>,
+    pub(super) numbers: Vec<f64>,
+    /// Patterns in the code, and the ones that it was seen to build.
+    pub patterns: Vec<Name>,
+    pub preload: Vec<Key>,
+    /// Whole calls that someone wrote down, each with the file that shows it.
+    pub examples: Vec<(Case, Name)>,
+}
+
+pub(super) struct Form {
+    pub callee: Callee,
+    pub signature: Signature,
+}
+
+pub(super) struct Blueprint {
+    pub constructors: Vec<Form>,
+    pub methods: Vec<Method>,
+}
+
+pub(super) struct Method {
+    pub name: Name,
+    pub signature: Signature,
+    /// The fields that it changes.
+    pub writes: Vec<Name>,
+}
+
+impl Recipe {
+    /// The first view decides what kind each input is. `reached` is the code below `target`, in the merge.
+    pub fn new(views: [View; 2], merge: &World, target: &Sym, companions: &[Sym], reached: &[Sym], examples: &Examples) -> Self {
+        let mut usage = Usage::new(views.map(|view| view.world), examples);
+        let is_method = |symbol: &Sym| matches!(symbol.kind, SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field);
+        let constructs = target.is_class() || target.kind == SymbolKind::Constructor;
+        let class = if target.is_class() { Some(target.clone()) } else { target.parent().filter(|_| constructs || is_method(target)) };
+        let receivers: Vec<_> = class.iter().flat_map(|class| concrete_classes(merge, class)).collect();
+        let called: Vec<_> = std::iter::once(target).chain(companions).filter(|it| class.is_some() || !is_method(it)).collect();
+        let called = if called.is_empty() { vec![target] } else { called };
+        let (made, entries) = study(&mut usage, views, &receivers, &called);
+
+        let likely: Vec<_> = reached.iter().filter(|symbol| symbol.is_class()).cloned().collect();
+        let shaper = Shaper { usage: &usage, classes: &likely };
+        let form = |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
+        let mut forms = called.iter().copied().zip(&entries).map(form);
+        let mut receivers: Vec<_> = receivers.iter().zip(&made).map(form).collect();
+        let mut own = forms.next().expect("the target is called");
+        if constructs {
+            own = receivers.remove(0);
+            receivers.clear();
+        }
+        let setting = usage.setting.iter().map(|(name, id)| Part { name: name.clone(), ..shaper.part(*id, 0) });
+        let mut recipe = Self {
+            target: own,
+            receivers,
+            companions: forms.collect(),
+            classes: BTreeMap::new(),
+            setting: setting.collect(),
+            words: Vec::new(),
+            numbers: Vec::new(),
+            patterns: Vec::new(),
+            preload: Vec::new(),
+            examples: Vec::new(),
+        };
+        recipe.add_classes(views, merge, &likely, examples);
+        recipe.add_literals(reached.iter().chain(companions));
+        recipe.add_examples(target, examples);
+        recipe
+    }
+
+    /// Whether every case would be the same.
+    pub fn is_constant(&self) -> bool {
+        let signature = &self.target.signature;
+        let takes_nothing = signature.params.is_empty() && signature.rest.is_none() && signature.follow_ups.is_empty();
+        takes_nothing && self.receivers.is_empty() && self.companions.is_empty() && self.setting.is_empty()
+    }
+
+    fn add_classes(&mut self, views: [View; 2], merge: &World, likely: &[Sym], examples: &Examples) {
+        let mut wanted = Vec::new();
+        for form in std::iter::once(&self.target).chain(&self.receivers).chain(&self.companions) {
+            classes_in(&form.signature, &mut wanted);
+        }
+        let mut next = 0;
+        while let Some(key) = wanted.get(next).cloned().filter(|_| self.classes.len() < MAX_CLASSES) {
+            next += 1;
+            let Some(class) = merge.get(&key).filter(|_| !self.classes.contains_key(&key)) else { continue };
+            let is_public = |it: &Sym| it.kind == SymbolKind::Method && !it.private && !it.short_name().starts_with(['_', '[']) && !it.name.ends_with('=');
+            let mut methods = merge.all_members(&class);
+            methods.retain(|method| is_public(method) && views.iter().all(|view| (view.find)(method).is_some()));
+            methods.sort_by_key(|method| fields_written(method).is_empty());
+            methods.truncate(MAX_METHODS);
+            let (classes, mut usage) = (concrete_classes(merge, &class), Usage::new(views.map(|view| view.world), examples));
+            let (made, entries) = study(&mut usage, views, &classes, &methods.iter().collect::<Vec<_>>());
+            let shaper = Shaper { usage: &usage, classes: likely };
+            let constructor = |(class, entry)| Form { callee: callee_of(class), signature: shaper.signature(entry) };
+            let method = |(method, entry): (&Sym, _)| Method {
+                name: method.short_name().into(),
+                signature: shaper.signature(entry),
+                writes: fields_written(method),
+            };
+            let blueprint = Blueprint {
+                constructors: classes.iter().zip(&made).map(constructor).collect(),
+                methods: methods.iter().zip(&entries).map(method).collect(),
+            };
+            blueprint.constructors.iter().for_each(|form| classes_in(&form.signature, &mut wanted));
+            self.classes.insert(key, blueprint);
+        }
+    }
+
+    fn add_literals<'s>(&mut self, symbols: impl Iterator<Item = &'s Sym>) {
+        fn add<T: PartialEq>(known: &mut Vec<T>, new: T, limit: usize) {
+            if known.len() < limit && !known.contains(&new) {
+                known.push(new);
+            }
+        }
+        for literal in symbols.flat_map(|symbol| symbol.body.literals()) {
+            match literal {
+                Literal::Text(word) if (1..=40).contains(&word.len()) => add(&mut self.words, word.clone(), 60),
+                Literal::Number(number) if number.abs() < 1e10 => add(&mut self.numbers, *number, 40),
+                Literal::Regex(pattern) => add(&mut self.patterns, pattern.clone(), 16),
+                _ => {}
+            }
+        }
+    }
+
+    fn add_examples(&mut self, target: &Sym, examples: &Examples) {
+        for example in examples.of(target.short_name()).iter().filter(|_| self.receivers.is_empty()) {
+            let args: Option<Vec<Value>> = example.args.iter().cloned().collect();
+            let call = args.map(|args| Call::new(self.target.callee.clone(), args));
+            self.examples.extend(call.map(|call| (Case::of(call), example.source.clone())));
+        }
+    }
+}
+
+/// Runs the constructors, then `called` on the first instance, in both worlds.
+fn study(usage: &mut Usage, views: [View; 2], classes: &[Sym], called: &[&Sym]) -> (Vec<Entry>, Vec<Entry>) {
+    let blank = |count| std::iter::repeat_with(Entry::default).take(count).collect::<Vec<_>>();
+    let (mut made, mut entries) = (blank(classes.len()), blank(called.len()));
+    for (phase, view) in views.iter().enumerate() {
+        usage.enter_world(phase);
+        let mut this = Known::Unknown;
+        for (class, entry) in classes.iter().zip(&mut made).rev() {
+            this = (view.find)(class).map_or(this, |class| usage.enter_class(&class, entry));
+        }
+        // What one call stores, an earlier one in the list may be the first to use.
+        for _ in 0..called.len().min(2) {
+            for (symbol, entry) in called.iter().zip(&mut entries).rev() {
+                (view.find)(symbol).into_iter().for_each(|symbol| usage.enter(&symbol, &this, entry));
+            }
+        }
+    }
+    (made, entries)
+}
+
+/// A class, and a few subclasses from its file in case it is abstract.
+fn concrete_classes(merge: &World, class: &Sym) -> Vec<Sym> {
+    let inherits = |other: &Sym| !other.bases.is_empty() && other != class && merge.lineage(other).contains(class);
+    let subclasses: Vec<_> = class.neighbours().filter(inherits).take(MAX_SUBCLASSES).collect();
+    let itself = Some(class.clone()).filter(|class| !class.is_abstract || subclasses.is_empty());
+    itself.into_iter().chain(subclasses.into_iter().filter(|_| class.is_abstract)).collect()
+}
+
+fn callee_of(symbol: &Sym) -> Callee {
+    match symbol.kind {
+        _ if symbol.is_class() => Callee::Construct(symbol.key()),
+        SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field => Callee::Method(symbol.short_name().into()),
+        SymbolKind::Statement => Callee::Load(symbol.key()),
+        SymbolKind::Data => Callee::Read(symbol.key()),
+        _ if symbol.function().is_some_and(|function| function.renders) && !symbol.short_name().starts_with(char::is_lowercase) => {
+            Callee::Render(symbol.key())
+        }
+        _ => Callee::Function(symbol.key()),
+    }
+}
+
+fn fields_written(method: &Sym) -> Vec<Name> {
+    let changes = |used: &&crate::code::Use| match used.access {
+        Access::Write | Access::WriteItem => true,
+        Access::Call(_) => used.reference.path.len() > 1 && method.language().zip(used.reference.last_name()).and_then(|(it, name)| it.method(name)).is_some_and(|it| it.mutates()),
+        _ => false,
+    };
+    let own = method.uses.iter().filter(|used| used.reference.root == Root::This);
+    own.filter(changes).filter_map(|used| used.reference.path.first().cloned()).collect()
+}
+
+fn classes_in(signature: &Signature, found: &mut Vec<Key>) {
+    fn visit(shape: &Shape, found: &mut Vec<Key>) {
+        match shape {
+            Shape::Instance(instance) => found.push(instance.class.clone()),
+            Shape::Either(all) | Shape::Tuple(all) => all.iter().for_each(|shape| visit(shape, found)),
+            Shape::Rare(inner) | Shape::Like(inner, _) | Shape::List(inner) | Shape::Set(inner) | Shape::Promise(inner) => visit(inner, found),
+            Shape::Map(_, inner) | Shape::Dictionary(_, inner) => visit(inner, found),
+            Shape::Record(parts) => parts.iter().for_each(|part| visit(&part.shape, found)),
+            Shape::Function(params, result) => {
+                params.iter().flatten().for_each(|part| visit(&part.shape, found));
+                visit(result, found);
+            }
+            _ => {}
+        }
+    }
+    signature.params.iter().chain(&signature.rest).for_each(|part| visit(&part.shape, found));
+    signature.follow_ups.iter().for_each(|(_, next)| classes_in(next, found));
+}

@@ -1,0 +1,219 @@
+//! Calls on placeholders: the entry points, and the project's own functions below them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::slots::{Kind, Way};
+use super::{Entry, FUEL, Frame, Known, Object, Usage};
+use crate::code::{Builtin, Expr, Function, Invocation, Name, Reference, Sym, SymbolKind, Type};
+
+const MAX_CALL_DEPTH: usize = 8;
+const MAX_FOLLOW_UPS: usize = 8;
+
+impl Usage<'_> {
+    /// Runs a constructor on the slots of `entry`, and gives the instance.
+    pub fn enter_class(&mut self, class: &Sym, entry: &mut Entry) -> Known {
+        self.fuel = FUEL;
+        let this = self.instance(class);
+        if let Some(constructor) = self.world().constructor(class) {
+            self.enter(&constructor, &this, entry);
+        }
+        entry.follow_ups.clear();
+        this
+    }
+
+    /// Runs a function, or a method of `this`, on the slots of `entry`.
+    pub fn enter(&mut self, symbol: &Sym, this: &Known, entry: &mut Entry) {
+        self.fuel = FUEL;
+        let frame = Rc::new(Frame { user: symbol.clone(), this: this.clone() });
+        let callee = match symbol.function().filter(|_| symbol.is_callable()) {
+            Some(function) => Known::Closure(function.clone(), frame),
+            None => self.value_of(symbol),
+        };
+        self.enter_closure(&callee, entry, 0);
+        if let Type::Named(..) | Type::Function(..) = &symbol.declared {
+            self.declare_by_variable(symbol, entry);
+        }
+        entry.declared_by.get_or_insert((symbol.clone(), self.phase));
+    }
+
+    /// In `const f: Handler = (event) => ...`, the variable's type declares the parameters.
+    fn declare_by_variable(&mut self, symbol: &Sym, entry: &Entry) {
+        let mut declared = symbol.declared.clone();
+        if let Type::Named(names, _) = &declared {
+            let alias = Reference::dotted(names).and_then(|it| self.world().bind(&symbol.file, &it).symbol());
+            declared = alias.filter(|alias| alias.file == symbol.file).map(|alias| alias.declared.clone()).unwrap_or_default();
+        }
+        if let Type::Function(params, _) = declared {
+            for (&id, param) in entry.params.iter().zip(params) {
+                self.slots[id].declared[self.phase] = Some((param.declared, symbol.clone()));
+            }
+        }
+    }
+
+    fn enter_closure(&mut self, callee: &Known, entry: &mut Entry, depth: usize) {
+        let Some(closure @ Known::Closure(function, _)) = callee.alternatives().iter().find(|it| matches!(it, Known::Closure(..))) else {
+            return;
+        };
+        let mut args = Vec::new();
+        for (index, param) in function.params.iter().enumerate() {
+            let id = match (param.rest, entry.rest) {
+                (true, Some(rest)) => rest,
+                (true, None) => *entry.rest.insert(self.slot(&param.name)),
+                (false, _) => entry.params.get(index).copied().unwrap_or_else(|| {
+                    entry.params.push(self.slot(&param.name));
+                    self.slots.len() - 1
+                }),
+            };
+            self.slots[id].optional |= param.optional;
+            args.push(if param.rest { self.item(&Known::Slot(id), Kind::List) } else { Known::Slot(id) });
+        }
+        if function.variadic && function.params.is_empty() && entry.rest.is_none() {
+            entry.rest = Some(self.slot(""));
+        }
+        let result = self.invoke(closure, &args);
+        if depth < 2 {
+            for (method, callee) in self.callables(&result) {
+                let at = entry.follow_ups.iter().position(|(known, _)| *known == method).unwrap_or_else(|| {
+                    entry.follow_ups.push((method, Entry::default()));
+                    entry.follow_ups.len() - 1
+                });
+                self.fuel = self.fuel.max(FUEL / 4);
+                self.enter_closure(&callee, &mut entry.follow_ups[at].1, depth + 2);
+            }
+        }
+    }
+
+    /// The functions that a result hands out: itself, or the methods of a record.
+    fn callables(&self, result: &Known) -> Vec<(Option<Name>, Known)> {
+        let offered = result.alternatives().iter().flat_map(|known| match known {
+            Known::Closure(..) => vec![(None, known.clone())],
+            Known::Object(id) if self.objects[*id].class.is_none() && !self.objects[*id].is_list => {
+                let fields = self.objects[*id].fields.iter().filter(|(_, value)| matches!(value, Known::Closure(..)));
+                fields.map(|(name, value)| (Some(name.clone()), value.clone())).collect()
+            }
+            _ => Vec::new(),
+        });
+        offered.take(MAX_FOLLOW_UPS).collect()
+    }
+
+    fn instance(&mut self, class: &Sym) -> Known {
+        let this = self.object(Object { class: Some(class.clone()), ..Object::default() });
+        for field in self.world().all_members(class).into_iter().filter(|member| member.kind == SymbolKind::Field) {
+            let value = self.eval(&field.body, &Rc::new(Frame { user: field.clone(), this: this.clone() }));
+            if let Known::Object(id) = this {
+                self.objects[id].fields.push((field.short_name().into(), value));
+            }
+        }
+        this
+    }
+
+    fn construct(&mut self, class: &Sym, this: Option<Known>, args: &[Known]) -> Known {
+        let this = this.unwrap_or_else(|| self.instance(class));
+        if let Some(constructor) = self.world().constructor(class) {
+            let closure = self.eval(&constructor.body, &Rc::new(Frame { user: constructor.clone(), this: this.clone() }));
+            self.invoke(&closure, args);
+        }
+        this
+    }
+
+    pub(super) fn call(&mut self, call: &Invocation, frame: &Rc<Frame>) -> Known {
+        let mut args = Vec::new();
+        for arg in &call.args {
+            let value = self.eval(arg, frame);
+            // Markup spreads one record, its attributes.
+            let is_list = matches!(arg, Expr::Spread(inner) if !matches!(**inner, Expr::Record(_)));
+            args.push(if is_list { self.item(&value, Kind::List) } else { value });
+        }
+        let language = frame.user.language();
+        let callee = match (&call.callee, self.global(&call.callee, frame)) {
+            (Expr::Super, _) => {
+                let base = frame.user.parent().and_then(|class| self.world().lineage(&class).get(1).cloned());
+                return base.map(|base| self.construct(&base, Some(frame.this.clone()), &args)).unwrap_or_default();
+            }
+            (Expr::Member(object, name, _), None | Some(Known::Unknown)) => {
+                let object = self.eval(object, frame);
+                let builtin = language.and_then(|language| language.method(name));
+                return self.each(&object, |this, receiver| this.method_call(receiver, name, builtin, &args));
+            }
+            (_, Some(callee)) => callee,
+            (callee, None) => self.eval(callee, frame),
+        };
+        match &callee {
+            Known::Closure(_, at) if call.constructs => self.construct(&at.user, None, &args),
+            Known::Unknown | Known::Literal(_) => self.outside_call(None, &args),
+            _ => self.invoke(&callee, &args),
+        }
+    }
+
+    fn method_call(&mut self, receiver: &Known, name: &Name, builtin: Option<Builtin>, args: &[Known]) -> Known {
+        let own = if builtin.is_some() && matches!(receiver, Known::Slot(_)) { Known::Unknown } else { self.member(receiver, name) };
+        match builtin {
+            Some(builtin) if !own.alternatives().iter().any(|it| matches!(it, Known::Closure(..))) => {
+                receiver.slots().into_iter().for_each(|id| self.slots[id].methods.push(name.clone()));
+                self.builtin(builtin, receiver, args)
+            }
+            _ if own.alternatives().is_empty() => self.outside_call(None, args),
+            _ => self.invoke(&own, args),
+        }
+    }
+
+    pub(super) fn invoke(&mut self, callee: &Known, args: &[Known]) -> Known {
+        self.each(callee, |this, one| match one {
+            Known::Closure(function, frame) => this.run(function, frame, args),
+            Known::Class(class) => this.construct(class, None, args),
+            Known::Slot(id) => {
+                this.vote(one, Kind::Function);
+                this.outside_call(None, args);
+                this.inner(*id, Way::Result)
+            }
+            Known::Outside(_, builtin) => this.outside_call(*builtin, args),
+            _ => Known::Unknown,
+        })
+    }
+
+    fn run(&mut self, function: &Arc<Function>, frame: &Rc<Frame>, args: &[Known]) -> Known {
+        if let Some((_, outer, _)) = self.stack.iter().find(|(running, ..)| Arc::ptr_eq(running, function)) {
+            let pairs: Vec<_> = args.iter().zip(outer).map(|(inner, outer)| (inner.slots(), outer.slots())).collect();
+            for (inner, outer) in pairs.into_iter().filter_map(|(inner, outer)| Some((*inner.first()?, *outer.first()?))) {
+                self.slots[inner].same_as = self.slots[inner].same_as.or((inner > outer).then_some(outer));
+            }
+            return Known::Unknown;
+        }
+        if self.stack.len() >= MAX_CALL_DEPTH || self.fuel == 0 {
+            return Known::Unknown;
+        }
+        let user = &frame.user;
+        let is_named = user.function().is_some_and(|own| Arc::ptr_eq(own, function));
+        let called_as = if user.kind == SymbolKind::Constructor { user.owner.as_deref().unwrap_or_default() } else { user.short_name() };
+        let examples = if is_named { self.examples.of(called_as) } else { &[] };
+        for (index, param) in function.params.iter().enumerate() {
+            let mut value = args.get(index).cloned().unwrap_or_default();
+            // A value that may also be something else need not fit this parameter.
+            if let Known::Slot(id) = value {
+                let declared = match (&param.declared, param.rest) {
+                    (Type::List(item), true) => item,
+                    (Type::Written(_), true) | (_, false) => &param.declared,
+                    _ => &Type::Unknown,
+                };
+                let slot = &mut self.slots[id];
+                if !matches!(declared, Type::Unknown) {
+                    slot.declared[self.phase].get_or_insert((declared.clone(), user.clone()));
+                }
+                if slot.name.is_empty() && !param.rest {
+                    slot.name = param.name.clone();
+                }
+                let shown = examples.iter().filter_map(|example| example.args.get(index)?.clone());
+                slot.examples.extend(shown.take(24usize.saturating_sub(slot.examples.len())));
+            }
+            if param.rest {
+                value = args.iter().skip(index).cloned().fold(Known::Unknown, Known::or);
+                value = self.list_of(value);
+            }
+            self.assign(&param.pattern, value, frame, true);
+        }
+        self.stack.push((function.clone(), args.to_vec(), Known::Unknown));
+        self.eval(&function.body, frame);
+        self.stack.pop().map(|(_, _, returned)| returned).unwrap_or_default()
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns the evidence about a slot into a shape. A declared type wins, and use fills in what it leaves open.
+
+use super::slots::{Kind, Slot, SlotId, Way};
+use super::{Entry, Usage};
+use crate::code::{Literal, Name, Sym};
+use crate::inputs::Value;
+use crate::inputs::declared::shape_of;
+use crate::inputs::names::{Meaning, meaning};
+use crate::inputs::shape::{Format, Instance, Part, Shape, Signature, TextHints};
+
+const MAX_UNROLLED: usize = 2;
+
+pub struct Shaper<'u> {
+    pub usage: &'u Usage<'u>,
+    /// Classes that an untyped parameter may be an instance of.
+    pub classes: &'u [Sym],
+}
+
+impl Shaper<'_> {
+    pub fn signature(&self, entry: &Entry) -> Signature {
+        let params = entry.params.iter().map(|&id| self.part(id, 0)).collect();
+        let rest = entry.rest.map(|rest| match self.slot(rest).at(&Way::Item) {
+            Some(item) => self.part(item, 0),
+            None => Part::new("".into(), Shape::Any, false),
+        });
+        let inferred = || entry.follow_ups.iter().map(|(method, entry)| (method.clone(), self.signature(entry))).collect();
+        Signature { params, rest, follow_ups: self.declared_follow_ups(entry).unwrap_or_else(inferred) }
+    }
+
+    fn declared_follow_ups(&self, entry: &Entry) -> Option<Vec<(Option<Name>, Signature)>> {
+        let (symbol, phase) = entry.declared_by.as_ref()?;
+        let Shape::Function(Some(params), _) = shape_of(self.usage.worlds[*phase], symbol, &symbol.function()?.returns) else {
+            return None;
+        };
+        Some(vec![(None, Signature { params, ..Signature::default() })])
+    }
+
+    pub fn part(&self, id: SlotId, unrolled: usize) -> Part {
+        let slot = self.slot(id);
+        let shape = self.shape(id, unrolled);
+        Part { name: slot.name.clone(), optional: slot.optional, rare: slot.phase > 0 && slot.optional, shape }
+    }
+
+    fn slot(&self, id: SlotId) -> &Slot {
+        &self.usage.slots[id]
+    }
+
+    fn shape(&self, id: SlotId, unrolled: usize) -> Shape {
+        let slot = self.slot(id);
+        if let Some(outer) = slot.same_as {
+            return if unrolled < MAX_UNROLLED { self.shape(outer, unrolled + 1) } else { Shape::Never };
+        }
+        let declared = slot.declared.iter().zip(self.usage.worlds).filter_map(|(declared, world)| {
+            declared.as_ref().map(|(declared, user)| shape_of(world, user, declared))
+        });
+        // What only the second world declares must not overrule how the first one uses the value.
+        let usable = slot.declared[0].is_some() || slot.kinds.iter().all(|(_, phase)| *phase > 0);
+        self.refine(declared.reduce(Shape::widen).filter(|_| usable).unwrap_or_default(), Some(id), unrolled)
+    }
+
+    fn below(&self, shape: Shape, slot: &Slot, way: Way, unrolled: usize) -> Box<Shape> {
+        Box::new(match (shape, slot.at(&way)) {
+            (Shape::Any, Some(inner)) => self.shape(inner, unrolled),
+            (shape, inner) => self.refine(shape, inner, unrolled),
+        })
+    }
+
+    fn refine(&self, shape: Shape, id: Option<SlotId>, unrolled: usize) -> Shape {
+        let Some(slot) = id.map(|id| self.slot(id)) else { return shape };
+        let below = |shape: Box<Shape>, way| self.below(*shape, slot, way, unrolled);
+        let refined = match shape {
+            Shape::Any => return self.infer(slot, id, unrolled),
+            Shape::Either(all) => return Shape::either(all.into_iter().map(|shape| self.refine(shape, id, unrolled))),
+            Shape::Rare(shape) => return Shape::Rare(Box::new(self.refine(*shape, id, unrolled))),
+            Shape::Promise(value) => Shape::Promise(Box::new(self.refine(*value, id, unrolled))),
+            Shape::Number(_) => Shape::Number(numbers(slot)),
+            Shape::Text(_) => self.text(slot, unrolled),
+            Shape::List(item) => Shape::List(below(item, Way::Item)),
+            Shape::Set(item) => Shape::Set(below(item, Way::Item)),
+            Shape::Tuple(items) => Shape::Tuple(items.into_iter().enumerate().map(|(at, it)| *below(Box::new(it), Way::Position(at))).collect()),
+            Shape::Map(key, value) => Shape::Map(below(key, Way::Key), below(value, Way::Item)),
+            Shape::Dictionary(key, value) if fields(slot).next().is_none() => Shape::Dictionary(below(key, Way::Key), below(value, Way::Item)),
+            Shape::Dictionary(_, value) => {
+                let named = fields(slot).map(|(name, _)| Part::new(name.clone(), (*value).clone(), false));
+                self.record(named.collect(), slot, unrolled)
+            }
+            Shape::Record(parts) => self.record(parts, slot, unrolled),
+            Shape::Function(params, result) => Shape::Function(params, below(result, Way::Result)),
+            Shape::Instance(instance) => {
+                Shape::Instance(Box::new(Instance { wanted: fields(slot).map(|(name, _)| name.clone()).collect(), ..*instance }))
+            }
+            other => other,
+        };
+        let examples: Vec<_> = slot.examples.iter().filter(|example| fits(&refined, example)).cloned().collect();
+        if examples.is_empty() { refined } else { Shape::Like(Box::new(refined), examples) }
+    }
+
+    fn record(&self, mut parts: Vec<Part>, slot: &Slot, unrolled: usize) -> Shape {
+        let is_declared = !parts.is_empty();
+        for part in &mut parts {
+            part.shape = *self.below(std::mem::take(&mut part.shape), slot, Way::Field(part.name.clone()), unrolled);
+        }
+        for (name, id) in fields(slot) {
+            if parts.iter().all(|part| part.name != *name) {
+                let part = self.part(id, unrolled);
+                // It may belong to another alternative of the declared type.
+                parts.push(Part { name: name.clone(), optional: part.optional || is_declared, rare: part.rare || is_declared, ..part });
+            }
+        }
+        for method in slot.methods.iter().filter(|method| !is_declared && !matches!(&***method, "toString" | "hasOwnProperty" | "valueOf" | "then")) {
+            if parts.iter().all(|part| part.name != *method) {
+                let result = self.below(Shape::Any, slot, Way::Item, unrolled);
+                parts.push(Part::new(method.clone(), Shape::Function(None, result), false));
+            }
+        }
+        Shape::Record(parts)
+    }
+
+    fn text(&self, slot: &Slot, unrolled: usize) -> Shape {
+        if let Some(json) = slot.at(&Way::Json) {
+            let broken = Shape::Rare(Box::new(Shape::text()));
+            return Shape::Either(vec![Shape::Json(Box::new(self.shape(json, unrolled))), broken]);
+        }
+        let mut hints = TextHints::default();
+        for (literal, phase) in &slot.literals {
+            if let Literal::Text(word) = literal {
+                if *phase == 0 { &mut hints.words } else { &mut hints.rare_words }.push(word.clone());
+            }
+        }
+        for fragment in &slot.fragments {
+            match fragment {
+                Literal::Text(text) => hints.fragments.push(text.clone()),
+                Literal::Regex(pattern) => hints.patterns.push(pattern.clone()),
+                _ => {}
+            }
+        }
+        let split = slot.inner.iter().find_map(|(way, id)| if let Way::Split(separator) = way { Some((separator, *id)) } else { None });
+        let has = |kind| slot.kinds.iter().any(|(known, _)| *known == kind);
+        hints.format = match (split, slot.at(&Way::Parsed)) {
+            (Some((separator, list)), _) => {
+                let pieces = self.slot(list).inner.iter().filter(|(way, _)| matches!(way, Way::Position(_) | Way::Item));
+                Format::Joined(separator.clone(), pieces.map(|(_, id)| self.text(self.slot(*id), unrolled)).collect())
+            }
+            (_, Some(parsed)) => Format::Number(numbers(self.slot(parsed))),
+            _ if has(Kind::DateText) => Format::Date,
+            _ if has(Kind::UrlText) => Format::Url,
+            _ => Format::Free,
+        };
+        Shape::Text(Box::new(hints))
+    }
+
+    fn infer(&self, slot: &Slot, id: Option<SlotId>, unrolled: usize) -> Shape {
+        let kinds = ranked_kinds(slot);
+        let mut shapes: Vec<Shape> = kinds.iter().map(|&kind| self.refine(blank(kind, slot), id, unrolled)).collect();
+        let methods: Vec<_> = fields(slot).filter(|(_, id)| self.slot(*id).at(&Way::Result).is_some()).collect();
+        let offers = |class: &&Sym| !methods.is_empty() && methods.iter().all(|(name, _)| class.member(name).is_some());
+        let likely = self.classes.iter().filter(offers).map(Sym::key);
+        if let Some(class) = slot.classes.first().cloned().or(likely.into_iter().next()) {
+            let instance = self.refine(Shape::Instance(Box::new(Instance { class, wanted: Vec::new(), item: None })), id, unrolled);
+            if let Some(record) = kinds.iter().position(|kind| *kind == Kind::Record) {
+                shapes.remove(record);
+            }
+            shapes.insert(if methods.is_empty() { shapes.len() } else { 0 }, instance);
+        }
+        let mut shapes = shapes.into_iter();
+        let first = shapes.next().unwrap_or_else(|| match &slot.examples[..] {
+            [] => Shape::Any,
+            examples => Shape::Like(Box::new(Shape::Never), examples.to_vec()),
+        });
+        Shape::either(std::iter::once(first).chain(shapes.map(|shape| Shape::Rare(Box::new(shape)))))
+    }
+}
+
+fn fields(slot: &Slot) -> impl Iterator<Item = (&Name, SlotId)> {
+    slot.inner.iter().filter_map(|(way, id)| if let Way::Field(name) = way { Some((name, *id)) } else { None })
+}
+
+fn numbers(slot: &Slot) -> Vec<f64> {
+    slot.literals.iter().filter_map(|(literal, _)| if let Literal::Number(number) = literal { Some(*number) } else { None }).collect()
+}
+
+/// The likeliest kind, then the others that the code asks about.
+fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
+    let earliest = slot.kinds.iter().map(|(_, phase)| *phase).min();
+    let votes = |kind| slot.kinds.iter().filter(|&&(known, phase)| known == kind && Some(phase) == earliest).count();
+    let named = meaning(&slot.name);
+    let is_numeric = matches!(named, Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year);
+    let has_item_fields = slot.at(&Way::Item).is_some();
+    let own_fields = fields(slot).filter(|(name, _)| &***name != "size").count();
+    let has_positions = slot.at(&Way::Position(0)).is_some();
+    let text = votes(Kind::Text) + votes(Kind::UrlText) + votes(Kind::NumberText) + votes(Kind::DateText);
+    let is_tested_text = slot.tested_for.contains(&Kind::Text);
+    let scores = [
+        (Kind::Function, 30 * votes(Kind::Function)),
+        (Kind::Date, 30 * votes(Kind::Date)),
+        (Kind::Text, 10 * text + if is_tested_text && text > 0 { 60 } else { 0 }),
+        (Kind::Number, 10 * votes(Kind::Number) + 15 * usize::from(is_numeric && votes(Kind::NumberText) > 0)),
+        (Kind::Record, 12 * own_fields + 4 * votes(Kind::Record)),
+        (Kind::List, 9 * votes(Kind::List) + 10 * usize::from(has_positions)),
+        (Kind::Dictionary, 7 * votes(Kind::Dictionary).min(1) + votes(Kind::Dictionary).min(4)),
+        (Kind::Map, 5 * votes(Kind::Map).min(1)),
+        (Kind::Bool, 6 * votes(Kind::Bool)),
+        (Kind::Regex, 5 * votes(Kind::Regex)),
+        (if named == Meaning::Many || has_item_fields && named == Meaning::Unknown { Kind::List } else { Kind::Text }, 3 * votes(Kind::Sequence).min(1)),
+        (Kind::Number, 2 * usize::from(votes(Kind::Addend) > 0 && (is_numeric || matches!(named, Meaning::Unknown | Meaning::Many)))),
+        (Kind::Promise, votes(Kind::Promise).min(1)),
+    ];
+    let best = scores.iter().rev().filter(|(_, score)| *score > 0).max_by_key(|(_, score)| *score).map(|(kind, _)| *kind);
+    let flag = (slot.optional && matches!(named, Meaning::Flag | Meaning::Unknown) && slot.examples.is_empty()).then_some(Kind::Bool);
+    let mut kinds = Vec::new();
+    for kind in best.into_iter().chain(slot.tested_for.iter().copied()).chain(flag.filter(|_| best.is_none())) {
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    kinds
+}
+
+fn blank(kind: Kind, slot: &Slot) -> Shape {
+    let any = Box::<Shape>::default;
+    let positions = (0..).take_while(|&at| slot.at(&Way::Position(at)).is_some()).count();
+    match kind {
+        Kind::Number | Kind::Addend => Shape::Number(Vec::new()),
+        Kind::Bool => Shape::Bool,
+        Kind::List if positions > 0 && slot.at(&Way::Item).is_none() => Shape::Tuple(vec![Shape::Any; positions]),
+        Kind::List => Shape::List(any()),
+        Kind::Set => Shape::Set(any()),
+        Kind::Map if slot.at(&Way::Item).is_some() && slot.methods.iter().all(|it| matches!(&**it, "has" | "add")) => Shape::Set(Box::new(Shape::text())),
+        Kind::Map => Shape::Map(Box::new(Shape::text()), any()),
+        Kind::Dictionary => Shape::Dictionary(Box::new(Shape::text()), any()),
+        Kind::Record => Shape::Record(Vec::new()),
+        Kind::Function => Shape::Function(None, any()),
+        Kind::Date => Shape::Date,
+        Kind::Regex => Shape::Regex,
+        Kind::Promise => Shape::Promise(Box::new(Shape::text())),
+        Kind::Text | Kind::Sequence | Kind::NumberText | Kind::DateText | Kind::UrlText => Shape::text(),
+    }
+}
+
+/// Whether an example, which was found by name alone, can be a value of this shape.
+fn fits(shape: &Shape, example: &Value) -> bool {
+    match (shape, example) {
+        (Shape::Record(parts), Value::Record(fields)) => {
+            parts.iter().all(|part| part.optional || fields.iter().any(|(name, _)| *name == part.name))
+        }
+        _ => matches!(
+            (shape, example),
+            (Shape::Text(_), Value::Text(_))
+                | (Shape::Number(_), Value::Number(_))
+                | (Shape::Date, Value::Date(_))
+                | (Shape::List(_) | Shape::Tuple(_), Value::List(_))
+                | (Shape::Dictionary(..), Value::Record(_))
+        ),
+    }
+}

@@ -1,0 +1,228 @@
+//! The symbols at which the two sides' changes meet, and so must be run.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::state::{State, Touched, nearby_state, own_state, written_variables};
+use super::{Comparison, Graph, Importers, Reach, Role, Side, joins};
+use crate::code::{Key, Sym, SymbolKind, is_test_code};
+
+const MAX_COMPANIONS: usize = 8;
+const MAX_ENTRIES: usize = 3;
+
+pub struct Meeting {
+    /// What is called or read.
+    pub target: Sym,
+    /// The one side whose code this is, unless both changed it or neither did.
+    pub author: Option<Side>,
+    pub causes: Vec<Cause>,
+    /// Functions on the same state, to call before and after the target.
+    pub companions: Vec<Sym>,
+    /// A call can leave something behind for the next.
+    pub stateful: bool,
+    pub reach: Reach,
+}
+
+/// A changed symbol that bears on the target.
+#[derive(Clone)]
+pub struct Cause {
+    pub symbol: Sym,
+    pub side: Side,
+    pub tie: Tie,
+    /// From the target to the symbol, each with the line on which it uses the next.
+    pub chain: Vec<(Sym, u32)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tie {
+    /// The target is that symbol, or uses it.
+    Certain,
+    /// They share state.
+    State,
+    /// The target may use it, by a member's name or a type.
+    Loose,
+}
+
+impl Meeting {
+    /// Whether both sides changed the target itself.
+    pub fn is_direct(&self) -> bool {
+        self.causes.iter().filter(|cause| cause.symbol == self.target).count() == 2
+    }
+
+    /// The changes that the target's author did not make.
+    pub fn foreign_causes(&self) -> impl Iterator<Item = &Cause> {
+        self.causes.iter().filter(|cause| Some(cause.side) != self.author)
+    }
+}
+
+pub(super) fn is_product_code(symbol: &Sym) -> bool {
+    let is_bundle = symbol.file.contains(".min.") || symbol.file.contains(".d.");
+    symbol.kind != SymbolKind::Type && !is_test_code(&symbol.file) && !is_bundle
+}
+
+pub(super) fn can_be_called(symbol: &Sym) -> bool {
+    !symbol.short_name().starts_with('#') && !symbol.name.ends_with('=')
+}
+
+struct Finder<'c> {
+    comparison: &'c Comparison,
+    graph: &'c Graph<'c>,
+    /// The classes in which each side changed something.
+    classes: [Vec<Sym>; 2],
+    /// The state that each side's changed functions touch.
+    state: [Vec<(Sym, Touched)>; 2],
+}
+
+/// The meetings in the code of each of `authors`, and in untouched code.
+pub fn meetings<'c>(
+    comparison: &'c Comparison,
+    graph: &'c Graph<'c>,
+    authors: &[Side],
+    importers: &(dyn Fn() -> &'c Importers<'c> + Sync),
+) -> Vec<Meeting> {
+    let changed = |side| comparison.changed(side).filter(|symbol| is_product_code(symbol));
+    if Side::BOTH.into_iter().any(|side| comparison.changed(side).next().is_none()) {
+        return Vec::new();
+    }
+    let classes = Side::BOTH.map(|side| {
+        let mut classes: Vec<_> = changed(side).filter_map(Sym::parent).filter(Sym::is_class).collect();
+        classes.dedup();
+        classes
+    });
+    let state = Side::BOTH.map(|side| {
+        let acting: Vec<_> = changed(side).filter(|it| it.is_callable() || it.kind == SymbolKind::Statement).collect();
+        acting.par_iter().map(|&symbol| (symbol.clone(), nearby_state(graph, symbol))).collect()
+    });
+    let finder = Finder { comparison, graph, classes, state };
+    let starts: BTreeMap<Key, &Sym> = authors.iter().flat_map(|&side| changed(side)).map(|it| (it.key(), it)).collect();
+    let mut found: Vec<Meeting> = starts.par_iter().flat_map_iter(|(_, symbol)| finder.around(symbol)).collect();
+    for joiner in joins::untouched_joiners(comparison, graph, importers) {
+        found.extend(finder.around(&joiner));
+    }
+    found.sort_by_key(|meeting| (meeting.target.key(), std::cmp::Reverse(meeting.causes.len())));
+    found.dedup_by_key(|meeting| meeting.target.key());
+    found
+}
+
+impl Finder<'_> {
+    /// The meeting at `symbol`, moved to its callers when nothing outside can call it.
+    fn around(&self, symbol: &Sym) -> Vec<Meeting> {
+        let Some(meeting) = self.at(symbol) else { return Vec::new() };
+        if symbol.kind == SymbolKind::Statement {
+            let readers: Vec<_> = meeting.companions.iter().filter_map(|reader| self.behind(reader, &meeting)).collect();
+            return readers.into_iter().take(MAX_ENTRIES).chain([meeting]).collect();
+        }
+        if can_be_called(symbol) || symbol.kind == SymbolKind::Field {
+            return vec![meeting];
+        }
+        let reaches = |caller: &Sym| self.graph.reach(caller, &[]).steps.iter().any(|step| step.symbol == *symbol);
+        let callers = symbol.neighbours().filter(|it| it.is_callable() && can_be_called(it) && reaches(it));
+        let moved: Vec<_> = callers.filter_map(|caller| self.at(&caller)).take(MAX_ENTRIES).collect();
+        if moved.is_empty() { vec![meeting] } else { moved }
+    }
+
+    /// A meeting at `reader`, which sees what the statement of `meeting` registered.
+    fn behind(&self, reader: &Sym, meeting: &Meeting) -> Option<Meeting> {
+        let tied = |cause: &Cause| {
+            let chain = std::iter::once((reader.clone(), reader.line())).chain(cause.chain.clone()).collect();
+            Cause { chain, tie: Tie::Loose, ..cause.clone() }
+        };
+        let causes = meeting.causes.iter().map(tied).collect();
+        let reach = self.graph.reach(reader, &[]);
+        let fresh = Meeting { target: reader.clone(), author: None, causes, companions: Vec::new(), stateful: true, reach };
+        (!self.comparison.is_new(reader)).then_some(fresh)
+    }
+
+    fn at(&self, target: &Sym) -> Option<Meeting> {
+        let comparison = self.comparison;
+        let author = match Side::BOTH.map(|side| comparison.has_changed(side, target)) {
+            [true, false] => Some(Side::A),
+            [false, true] => Some(Side::B),
+            _ => None,
+        };
+        let reach = self.graph.reach(target, author.map_or(&[], |side| &self.classes[side.other() as usize]));
+        let mut causes = Vec::new();
+        for (index, step) in reach.steps.iter().enumerate().filter(|(_, step)| step.symbol.kind != SymbolKind::Type) {
+            for side in Side::BOTH.into_iter().filter(|&side| comparison.has_changed(side, &step.symbol)) {
+                let tie = if step.loose { Tie::Loose } else { Tie::Certain };
+                causes.push(Cause { symbol: step.symbol.clone(), side, tie, chain: reach.chain(index) });
+            }
+        }
+        let mut touched = nearby_state(self.graph, target);
+        let mut variables = written_variables(self.graph.world, &reach);
+        variables.extend(causes.iter().map(|cause| cause.symbol.clone()).filter(|value| value.holds_state()));
+        if let Some(author) = author {
+            self.add_state_causes(target, author.other(), &touched, &mut causes);
+        }
+        if !Side::BOTH.into_iter().all(|side| causes.iter().any(|cause| cause.side == side)) {
+            return None;
+        }
+        causes.sort_by_key(|cause| cause.tie);
+        touched.retain(|state, written| !matches!(state, State::Variable(_)) || *written);
+        touched.extend(variables.iter().map(|value| (State::Variable(value.key()), true)));
+        let companions = self.companions(target, author, &touched, &causes);
+        let stateful = !variables.is_empty() || causes.iter().any(|cause| cause.tie == Tie::State);
+        Some(Meeting { target: target.clone(), author, causes, companions, stateful, reach })
+    }
+
+    fn add_state_causes(&self, target: &Sym, side: Side, touched: &Touched, causes: &mut Vec<Cause>) {
+        for (symbol, theirs) in &self.state[side as usize] {
+            let is_shared = |(state, written): (&State, &bool)| {
+                // A field may be written through an alias, which cannot be seen here.
+                theirs.get(state).is_some_and(|theirs| *written || *theirs || matches!(state, State::Field(..)))
+            };
+            let known = causes.iter().position(|cause| cause.symbol == *symbol && cause.side == side);
+            if touched.iter().any(is_shared) && known.is_none_or(|known| causes[known].tie == Tie::Loose) {
+                let chain = vec![(target.clone(), target.line()), (symbol.clone(), symbol.line())];
+                causes.retain(|cause| cause.symbol != *symbol || cause.side != side);
+                causes.push(Cause { symbol: symbol.clone(), side, tie: Tie::State, chain });
+            }
+        }
+    }
+
+    /// The functions that share the most with the target, among those that its author's world has.
+    fn companions(&self, target: &Sym, author: Option<Side>, touched: &Touched, causes: &[Cause]) -> Vec<Sym> {
+        let world = self.graph.world;
+        let class = Some(target.clone()).filter(Sym::is_class).or(target.parent().filter(Sym::is_class));
+        let mut candidates = class.filter(|_| target.kind != SymbolKind::Function || target.is_class()).map_or_else(Vec::new, |it| world.all_members(&it));
+        let members = candidates.len();
+        for state in touched.keys() {
+            if let State::Variable(key) = state {
+                candidates.extend(world.symbols(&key.file).into_iter().filter(|it| it.kind == SymbolKind::Function));
+            }
+        }
+        for cause in causes.iter().filter(|cause| cause.tie == Tie::State && cause.symbol.kind == SymbolKind::Function) {
+            candidates.extend([cause.symbol.clone()].into_iter().chain(cause.symbol.neighbours()));
+        }
+        let home = author.filter(|_| self.comparison.is_new(target)).map_or(Role::Fork, Role::Of);
+        let mut ranked = Vec::new();
+        for (index, candidate) in candidates.into_iter().enumerate() {
+            let is_public = !candidate.private && !candidate.short_name().starts_with('_') && can_be_called(&candidate);
+            let is_call = candidate.is_callable() && candidate.kind != SymbolKind::Constructor && !candidate.is_class();
+            let is_listed = candidate == *target || ranked.iter().any(|(_, listed)| *listed == candidate);
+            if !is_public || !is_call || is_listed || !is_reachable_from_outside(&candidate) {
+                continue;
+            }
+            let shared = |theirs: Touched| -> usize {
+                theirs.iter().filter(|(state, _)| touched.contains_key(state)).map(|(_, written)| 1 + usize::from(*written)).sum()
+            };
+            let is_cause = causes.iter().any(|cause| cause.symbol == candidate && cause.tie != Tie::Loose);
+            let score = shared(nearby_state(self.graph, &candidate)).min(3) + shared(own_state(world, &candidate)).min(4);
+            if (score > 0 || index < members) && self.comparison.counterpart(home, &candidate).is_some() {
+                ranked.push((score + 2 * usize::from(is_cause), candidate));
+            }
+        }
+        ranked.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        ranked.into_iter().take(MAX_COMPANIONS).map(|(_, companion)| companion).collect()
+    }
+}
+
+/// A module's private functions would put its state where no caller can.
+fn is_reachable_from_outside(symbol: &Sym) -> bool {
+    let outline = &symbol.outline;
+    symbol.owner.is_some()
+        || outline.exports.is_empty()
+        || outline.exports.values().any(|target| target.last_name() == Some(&symbol.name))
+        || outline.get(crate::code::DEFAULT).is_some_and(|all| all.uses.iter().any(|it| it.reference.last_name() == Some(&symbol.name)))
+}

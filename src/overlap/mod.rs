@@ -1,0 +1,17 @@
+//! What each side changed, where the changes meet, and which links the merge breaks.
+
+mod changes;
+mod graph;
+mod hazards;
+mod importers;
+mod joins;
+mod links;
+mod meetings;
+mod state;
+
+pub use changes::{Comparison, Role, Side};
+pub use graph::{Graph, Reach};
+pub use hazards::hazards;
+pub use importers::Importers;
+pub use links::{Clash, broken_links};
+pub use meetings::{Cause, Meeting, Tie, meetings};
