@@ -12,6 +12,8 @@ pub mod mcp;
 mod memo;
 pub mod overlap;
 pub mod report;
+pub mod run;
 pub mod scratch;
+pub mod settings;
 pub mod setup;
 pub mod suite;

@@ -4,6 +4,7 @@ mod child;
 mod confine;
 mod process;
 mod runtime;
+pub mod suites;
 
 pub use confine::{Launch, Profile, kernel_confines};
 pub use process::{Finished, Process, Stop, run_to_end};

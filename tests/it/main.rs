@@ -6,5 +6,7 @@ mod git_shapes;
 mod ledger;
 mod mcp;
 mod plugin;
+mod process;
 mod render;
 mod setup;
+mod suites;
