@@ -15,7 +15,10 @@ pub enum Binding {
     /// A name that the file does not declare, with its members.
     Free(Name, Vec<Name>),
     MissingModule(Name, Vec<Name>),
-    MissingExport { file: Name, name: Name },
+    MissingExport {
+        file: Name,
+        name: Name,
+    },
     Unknown,
 }
 
@@ -113,7 +116,9 @@ impl World {
         };
         let whole = outline.exports.get(DEFAULT).filter(|_| outline.default_is_module);
         let binding = match (path.split_first(), whole) {
-            (Some((name, rest)), _) if outline.exports.contains_key(name) => follow(&outline.exports[name], rest, trail),
+            (Some((name, rest)), _) if outline.exports.contains_key(name) => {
+                follow(&outline.exports[name], rest, trail)
+            }
             (_, Some(whole)) => follow(whole, path, trail),
             (None, None) => Binding::Module(file.into()),
             (Some((name, rest)), None) if &**name == DEFAULT && !outline.is_strict_module => {

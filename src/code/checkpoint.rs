@@ -21,7 +21,8 @@ pub enum CheckpointKind {
 /// The checkpoints that stand for a line: the ones that start on it, or else the innermost around it.
 pub fn checkpoints_on(checkpoints: &[Checkpoint], line: u32) -> Vec<usize> {
     let around = checkpoints.iter().enumerate();
-    let around: Vec<_> = around.filter(|(_, it)| it.kind != CheckpointKind::Branch && it.lines.contains(&line)).collect();
+    let around: Vec<_> =
+        around.filter(|(_, it)| it.kind != CheckpointKind::Branch && it.lines.contains(&line)).collect();
     let latest_start = around.iter().map(|(_, it)| *it.lines.start()).max();
     let innermost = around.iter().filter(|(_, it)| Some(*it.lines.start()) == latest_start);
     let mut found: Vec<_> = innermost.map(|(index, _)| *index).collect();

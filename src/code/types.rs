@@ -35,7 +35,11 @@ pub enum Type {
     Lookup(Box<Type>, Box<Type>),
     Partial(Box<Type>),
     /// A record with only these fields, or with all but these.
-    Subset { of: Box<Type>, keys: Box<Type>, keep: bool },
+    Subset {
+        of: Box<Type>,
+        keys: Box<Type>,
+        keep: bool,
+    },
     /// Text for `Language::parse_type`.
     Written(Name),
 }

@@ -39,7 +39,10 @@ pub enum Callee {
     /// The module that holds this statement is loaded.
     Load(Key),
     /// An expression in the scope of a module.
-    Code { file: Name, code: Name },
+    Code {
+        file: Name,
+        code: Name,
+    },
 }
 
 /// A call of a value, or of one of its methods.
@@ -107,7 +110,9 @@ impl From<&Literal> for Value {
 impl Callee {
     pub fn key(&self) -> Option<&Key> {
         match self {
-            Self::Function(key) | Self::Read(key) | Self::Construct(key) | Self::Render(key) | Self::Load(key) => Some(key),
+            Self::Function(key) | Self::Read(key) | Self::Construct(key) | Self::Render(key) | Self::Load(key) => {
+                Some(key)
+            }
             Self::Method(_) | Self::Code { .. } => None,
         }
     }
@@ -136,9 +141,13 @@ impl Value {
         match self {
             Self::List(items) | Self::Tuple(items) | Self::Set(items) => items.iter().collect(),
             Self::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
-            Self::Dictionary(entries) | Self::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Self::Dictionary(entries) | Self::Map(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).collect()
+            }
             Self::Fixed(inner) | Self::Promise(inner) | Self::Json(inner) => vec![inner],
-            Self::Callback(it) => it.results.iter().chain(it.drives.iter().flat_map(|(_, action)| &action.args)).collect(),
+            Self::Callback(it) => {
+                it.results.iter().chain(it.drives.iter().flat_map(|(_, action)| &action.args)).collect()
+            }
             Self::Made(call) => call.values().collect(),
             _ => Vec::new(),
         }
@@ -149,9 +158,13 @@ impl Value {
         match self {
             Self::List(items) | Self::Tuple(items) | Self::Set(items) => items.iter_mut().collect(),
             Self::Record(fields) => fields.iter_mut().map(|(_, value)| value).collect(),
-            Self::Dictionary(entries) | Self::Map(entries) => entries.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
+            Self::Dictionary(entries) | Self::Map(entries) => {
+                entries.iter_mut().flat_map(|(key, value)| [key, value]).collect()
+            }
             Self::Promise(inner) | Self::Json(inner) => vec![inner],
-            Self::Callback(it) => it.results.iter_mut().chain(it.drives.iter_mut().flat_map(|(_, action)| &mut action.args)).collect(),
+            Self::Callback(it) => {
+                it.results.iter_mut().chain(it.drives.iter_mut().flat_map(|(_, action)| &mut action.args)).collect()
+            }
             Self::Made(call) => call.values_mut().collect(),
             _ => Vec::new(),
         }
@@ -165,7 +178,8 @@ impl Case {
 
     /// Every value in it, at any depth.
     pub fn values(&self) -> Vec<&Value> {
-        let mut all: Vec<_> = self.calls.iter().flat_map(Call::values).chain(self.setting.iter().map(|(_, it)| it)).collect();
+        let mut all: Vec<_> =
+            self.calls.iter().flat_map(Call::values).chain(self.setting.iter().map(|(_, it)| it)).collect();
         let mut next = 0;
         while let Some(value) = all.get(next).copied() {
             all.extend(value.children());

@@ -65,16 +65,22 @@ impl Resolver<'_> {
             Type::Union(alternatives) => Shape::either(alternatives.iter().map(inner)),
             Type::Intersection(all) => all.iter().map(inner).reduce(intersect).unwrap_or_default(),
             Type::Keys(of) => match inner(of) {
-                Shape::Record(parts) => Shape::either(parts.into_iter().map(|part| Shape::Exactly(Value::Text(part.name)))),
+                Shape::Record(parts) => {
+                    Shape::either(parts.into_iter().map(|part| Shape::Exactly(Value::Text(part.name))))
+                }
                 _ => Shape::text(),
             },
             Type::Lookup(of, key) => lookup(inner(of), &inner(key)),
             Type::Partial(of) => match inner(of) {
-                Shape::Record(parts) => Shape::Record(parts.into_iter().map(|part| Part { optional: true, ..part }).collect()),
+                Shape::Record(parts) => {
+                    Shape::Record(parts.into_iter().map(|part| Part { optional: true, ..part }).collect())
+                }
                 other => other,
             },
             Type::Subset { of, keys, keep } => subset(inner(of), &inner(keys), *keep),
-            Type::Written(text) => inner(&language_of(file).map(|language| language.parse_type(text)).unwrap_or_default()),
+            Type::Written(text) => {
+                inner(&language_of(file).map(|language| language.parse_type(text)).unwrap_or_default())
+            }
             Type::Record(fields) => Shape::Record(self.parts(file, fields, bound)),
             Type::Function(params, returns) => {
                 Shape::Function(Some(self.parts(file, params, bound)), Box::new(self.shape(file, returns, bound)))
@@ -94,11 +100,19 @@ impl Resolver<'_> {
         if let Some(Binding::Symbol(owner, rest)) = Reference::dotted(names).map(|it| self.world.bind(file, &it))
             && let [member] = &rest[..]
         {
-            return if owner.is_enumeration { Shape::Exactly(Value::Member(owner.key(), member.clone())) } else { Shape::Any };
+            return if owner.is_enumeration {
+                Shape::Exactly(Value::Member(owner.key(), member.clone()))
+            } else {
+                Shape::Any
+            };
         }
         let Some(symbol) = self.find(file, names) else { return Shape::Any };
         if symbol.is_class() {
-            return Shape::Instance(Box::new(Instance { class: symbol.key(), wanted: Vec::new(), item: args.into_iter().next() }));
+            return Shape::Instance(Box::new(Instance {
+                class: symbol.key(),
+                wanted: Vec::new(),
+                item: args.into_iter().next(),
+            }));
         }
         if let (true, Expr::Record(members)) = (symbol.is_enumeration, &symbol.body) {
             let names = members.iter().filter_map(|(name, _)| name.clone());
@@ -110,7 +124,11 @@ impl Resolver<'_> {
         }
         self.open.push(symbol.key());
         let bound = self.bind(&symbol.file, &symbol.generics, args);
-        let shape = if symbol.kind == SymbolKind::Type { self.shape(&symbol.file, &symbol.declared, &bound) } else { Shape::Any };
+        let shape = if symbol.kind == SymbolKind::Type {
+            self.shape(&symbol.file, &symbol.declared, &bound)
+        } else {
+            Shape::Any
+        };
         self.open.pop();
         shape
     }
@@ -134,7 +152,8 @@ fn of_value(value: &Expr) -> Shape {
         Expr::Literal(literal) => Shape::Exactly(literal.into()),
         Expr::List(items) => Shape::List(Box::new(Shape::either(items.iter().map(of_value)))),
         Expr::Record(entries) => {
-            let named = entries.iter().filter_map(|(name, value)| Some(Part::new(name.clone()?, of_value(value), false)));
+            let named =
+                entries.iter().filter_map(|(name, value)| Some(Part::new(name.clone()?, of_value(value), false)));
             Shape::Record(named.collect())
         }
         Expr::Function(_) => Shape::Function(None, Box::default()),
@@ -170,7 +189,9 @@ fn intersect(left: Shape, right: Shape) -> Shape {
 
 fn lookup(of: Shape, key: &Shape) -> Shape {
     match of {
-        Shape::Record(parts) => Shape::either(parts.into_iter().filter(|it| is_named_by(key, &it.name)).map(|it| it.shape)),
+        Shape::Record(parts) => {
+            Shape::either(parts.into_iter().filter(|it| is_named_by(key, &it.name)).map(|it| it.shape))
+        }
         Shape::List(item) | Shape::Dictionary(_, item) => *item,
         Shape::Either(alternatives) => Shape::either(alternatives.into_iter().map(|it| lookup(it, key))),
         _ => Shape::Any,
@@ -179,11 +200,15 @@ fn lookup(of: Shape, key: &Shape) -> Shape {
 
 fn subset(of: Shape, keys: &Shape, keep: bool) -> Shape {
     match of {
-        Shape::Record(parts) => Shape::Record(parts.into_iter().filter(|it| is_named_by(keys, &it.name) == keep).collect()),
-        Shape::Either(alternatives) => Shape::either(alternatives.into_iter().filter(|alternative| match alternative {
-            Shape::Exactly(Value::Text(text)) => is_named_by(keys, text) == keep,
-            _ => true,
-        })),
+        Shape::Record(parts) => {
+            Shape::Record(parts.into_iter().filter(|it| is_named_by(keys, &it.name) == keep).collect())
+        }
+        Shape::Either(alternatives) => {
+            Shape::either(alternatives.into_iter().filter(|alternative| match alternative {
+                Shape::Exactly(Value::Text(text)) => is_named_by(keys, text) == keep,
+                _ => true,
+            }))
+        }
         other => other,
     }
 }

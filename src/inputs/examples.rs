@@ -38,8 +38,12 @@ impl Examples {
                 Expr::Call(call) => {
                     let (Expr::Global(name, _) | Expr::Member(_, name, _)) = &call.callee else { return };
                     let args = call.args.iter().map(|arg| reader.value(arg, 0)).collect();
-                    let (example, known) = (Example { args, source: source.clone() }, self.by_callee.entry(name.clone()).or_default());
-                    if known.len() < MAX_PER_NAME && example.args.iter().any(Option::is_some) && !known.contains(&example) {
+                    let (example, known) =
+                        (Example { args, source: source.clone() }, self.by_callee.entry(name.clone()).or_default());
+                    if known.len() < MAX_PER_NAME
+                        && example.args.iter().any(Option::is_some)
+                        && !known.contains(&example)
+                    {
                         known.push(example);
                     }
                 }
@@ -94,9 +98,8 @@ impl Reader<'_> {
             }
             Expr::Call(call) => match (&call.callee, &call.args[..]) {
                 (Expr::Global(class, _), [Expr::Literal(Literal::Text(text))]) if &**class == "Date" => {
-                    let instant = text.parse::<jiff::Timestamp>().ok().or_else(|| {
-                        Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned(jiff::tz::TimeZone::UTC).ok()?.timestamp())
-                    });
+                    let spellings = [text.to_string(), format!("{text}Z"), format!("{text}T00:00Z")];
+                    let instant = spellings.iter().find_map(|text| text.parse::<jiff::Timestamp>().ok());
                     Value::Date(instant?.as_millisecond() as f64)
                 }
                 _ => return None,

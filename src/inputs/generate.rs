@@ -40,7 +40,16 @@ pub struct Generator<'r> {
 impl<'r> Generator<'r> {
     pub fn new(recipe: &'r Recipe, mode: Mode, seed: u64) -> Self {
         let is_first = mode == Mode::Sample && seed == 0;
-        Self { recipe, rng: Rng::with_seed(seed), mode, used: Vec::new(), values: 0, instances: 0, item: None, is_first }
+        Self {
+            recipe,
+            rng: Rng::with_seed(seed),
+            mode,
+            used: Vec::new(),
+            values: 0,
+            instances: 0,
+            item: None,
+            is_first,
+        }
     }
 
     pub(super) fn chance(&mut self, percent: u32) -> bool {
@@ -81,7 +90,8 @@ impl<'r> Generator<'r> {
             let receivers = calls.iter().skip(1).position(|call| matches!(call.callee, Callee::Construct(_)));
             calls.truncate(receivers.map_or(calls.len(), |again| again + 1));
         }
-        let setting = recipe.setting.iter().filter_map(|part| Some((part.name.clone(), self.surrounding(part)?))).collect();
+        let setting =
+            recipe.setting.iter().filter_map(|part| Some((part.name.clone(), self.surrounding(part)?))).collect();
         self.is_first = false;
         Case { calls, target, setting, preload: recipe.preload.clone() }
     }
@@ -90,7 +100,8 @@ impl<'r> Generator<'r> {
         match (&*part.name, &part.shape) {
             ("status", shape) => {
                 let named = if let Shape::Number(named) = shape { &named[..] } else { &[] };
-                let statuses: Vec<_> = named.iter().copied().chain([404.0, 500.0]).filter(|it| (200.0..600.0).contains(it)).collect();
+                let statuses: Vec<_> =
+                    named.iter().copied().chain([404.0, 500.0]).filter(|it| (200.0..600.0).contains(it)).collect();
                 self.edge(30).then(|| Value::Number(*self.pick(&statuses).unwrap_or(&500.0)))
             }
             ("file", _) if !self.recipe.companions.is_empty() && self.chance(75) => None,
@@ -128,14 +139,16 @@ impl<'r> Generator<'r> {
     }
 
     fn positional(&mut self, params: &[Part]) -> Vec<Value> {
-        let given: Vec<_> = params.iter().enumerate().map(|(at, param)| self.part(param, if at == 0 { 85 } else { 60 })).collect();
+        let given: Vec<_> =
+            params.iter().enumerate().map(|(at, param)| self.part(param, if at == 0 { 85 } else { 60 })).collect();
         let count = given.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         given.into_iter().take(count).map(|value| value.unwrap_or(Value::Undefined)).collect()
     }
 
     fn part(&mut self, part: &Part, percent: u32) -> Option<Value> {
         let left_out = part.rare && self.mode == Mode::Sample
-            || part.optional && (self.values > MAX_VALUES || matches!(part.shape, Shape::Never) || !self.chance(percent));
+            || part.optional
+                && (self.values > MAX_VALUES || matches!(part.shape, Shape::Never) || !self.chance(percent));
         (!left_out).then(|| self.value(&part.shape, &part.name))
     }
 
@@ -150,7 +163,9 @@ impl<'r> Generator<'r> {
             80..94 => self.rng.usize(4..=6),
             _ => {
                 let limit = self.pick(&self.recipe.numbers).filter(|it| (4.0..=120.0).contains(*it));
-                limit.filter(|_| self.mode == Mode::Guided).map_or_else(|| self.rng.usize(6..=12), |limit| *limit as usize + 1)
+                limit
+                    .filter(|_| self.mode == Mode::Guided)
+                    .map_or_else(|| self.rng.usize(6..=12), |limit| *limit as usize + 1)
             }
         }
     }
@@ -166,7 +181,7 @@ impl<'r> Generator<'r> {
     fn entries(&mut self, key: &Shape, value: &Shape, name: &str) -> Vec<(Value, Value)> {
         let mut entries: Vec<(Value, Value)> = Vec::new();
         for _ in 0..self.count(value).min(4) {
-            let key = self.value(if matches!(key, Shape::Any) { &Shape::Text(Box::default()) } else { key }, "key");
+            let key = self.value(key, "key");
             if entries.iter().all(|(known, _)| *known != key) {
                 entries.push((key, self.value(value, singular(name))));
             }
@@ -193,13 +208,15 @@ impl<'r> Generator<'r> {
                 let is_rare = |shape: &Shape| matches!(shape, Shape::Rare(_));
                 let is_empty = |shape: &Shape| matches!(shape, Shape::Exactly(Value::Null | Value::Undefined));
                 let (rare, empty) = (self.edge(50), self.chance(40));
-                let usable: Vec<_> = all.iter().filter(|it| (rare || !is_rare(it)) && (empty || !is_empty(it))).collect();
+                let usable: Vec<_> =
+                    all.iter().filter(|it| (rare || !is_rare(it)) && (empty || !is_empty(it))).collect();
                 let chosen = self.pick(&usable).copied().unwrap_or(&all[0]);
                 self.value(chosen, name)
             }
             Shape::Rare(inner) => self.value(inner, name),
             Shape::Like(inner, examples) => {
-                let shown = self.pick(examples).filter(|_| matches!(**inner, Shape::Never) || self.is_first || self.chance(45));
+                let shown =
+                    self.pick(examples).filter(|_| matches!(**inner, Shape::Never) || self.is_first || self.chance(45));
                 match shown.cloned() {
                     Some(example) if self.chance(40) && !self.is_first => self.vary_value(example),
                     Some(example) => example,
@@ -213,7 +230,9 @@ impl<'r> Generator<'r> {
             Shape::Dictionary(key, value) => Value::Dictionary(self.entries(key, value, name)),
             Shape::Record(parts) => {
                 let percent = if parts.iter().filter(|part| part.optional).count() > 4 { 30 } else { 50 };
-                Value::Record(parts.iter().filter_map(|part| Some((part.name.clone(), self.part(part, percent)?))).collect())
+                Value::Record(
+                    parts.iter().filter_map(|part| Some((part.name.clone(), self.part(part, percent)?))).collect(),
+                )
             }
             Shape::Promise(value) => Value::Promise(Box::new(self.value(value, name))),
             Shape::Json(value) => Value::Json(Box::new(self.value(value, ""))),
@@ -246,8 +265,12 @@ impl<'r> Generator<'r> {
             Meaning::Flag => Shape::Bool,
             Meaning::Callback => Shape::Function(None, Box::default()),
             Meaning::Options => Shape::Record(Vec::new()),
-            Meaning::Many => Shape::List(Box::new(if self.rng.bool() { Shape::text() } else { Shape::Number(Vec::new()) })),
-            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => Shape::Number(Vec::new()),
+            Meaning::Many => {
+                Shape::List(Box::new(if self.rng.bool() { Shape::text() } else { Shape::Number(Vec::new()) }))
+            }
+            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => {
+                Shape::Number(Vec::new())
+            }
             Meaning::Unknown => match self.rng.u32(0..100) {
                 0..35 => Shape::Number(Vec::new()),
                 35..45 => Shape::Dictionary(Box::default(), Box::new(Shape::Number(Vec::new()))),
@@ -307,9 +330,17 @@ impl<'r> Generator<'r> {
         };
         for (position, param) in params.iter().enumerate() {
             match &param.shape {
-                Shape::Function(Some(inner), _) => callback.drives.push((Some(position), Action { method: None, args: self.positional(inner) })),
+                Shape::Function(Some(inner), _) => {
+                    callback.drives.push((Some(position), Action { method: None, args: self.positional(inner) }))
+                }
                 Shape::Instance(instance) if self.instances < MAX_INSTANCE_DEPTH => {
-                    let methods: Vec<_> = self.recipe.classes.get(&instance.class).iter().flat_map(|it| it.methods.iter().take(6)).collect();
+                    let methods: Vec<_> = self
+                        .recipe
+                        .classes
+                        .get(&instance.class)
+                        .iter()
+                        .flat_map(|it| it.methods.iter().take(6))
+                        .collect();
                     callback.drives.extend(self.script(&methods).into_iter().map(|action| (Some(position), action)));
                 }
                 _ => {}
@@ -344,7 +375,11 @@ impl<'r> Generator<'r> {
         let mut call = self.call(form);
         self.instances -= 1;
         let writers: Vec<_> = blueprint.methods.iter().filter(|method| !method.writes.is_empty()).collect();
-        let relevant: Vec<_> = writers.iter().copied().filter(|it| it.writes.iter().any(|field| instance.wanted.contains(field))).collect();
+        let relevant: Vec<_> = writers
+            .iter()
+            .copied()
+            .filter(|it| it.writes.iter().any(|field| instance.wanted.contains(field)))
+            .collect();
         for _ in 0..if self.values > MAX_VALUES { 0 } else { self.rng.usize(0..=3) } {
             let among = if relevant.is_empty() || self.chance(20) { &writers } else { &relevant };
             call.then.extend(self.pick(among).map(|method| self.action(method)));

@@ -33,10 +33,16 @@ const BY_LAST_WORD: [(Meaning, &str); 23] = [
     (Meaning::Flag, "enabled disabled active done visible hidden required verbose force strict"),
     (Meaning::Callback, "fn cb callback handler listener func predicate iteratee comparator"),
     (Meaning::Options, "options opts config settings props overrides"),
-    (Meaning::Count, "count index idx i n page size limit offset quantity qty depth level digits precision position \
-        retries attempts length len times rank max min step"),
-    (Meaning::Amount, "amount price total cost cents balance fee salary sum width height weight distance score number \
-        num seconds minutes hours days ms millis bytes duration timeout delay age x y grams km points"),
+    (
+        Meaning::Count,
+        "count index idx i n page size limit offset quantity qty depth level digits precision position \
+        retries attempts length len times rank max min step",
+    ),
+    (
+        Meaning::Amount,
+        "amount price total cost cents balance fee salary sum width height weight distance score number \
+        num seconds minutes hours days ms millis bytes duration timeout delay age x y grams km points",
+    ),
     (Meaning::Fraction, "ratio rate fraction probability opacity factor"),
     (Meaning::Percent, "percent percentage pct"),
     (Meaning::Year, "year"),
@@ -73,7 +79,11 @@ pub fn meaning(name: &str) -> Meaning {
         ("on", _) if words.len() > 1 => Meaning::Callback,
         (_, Some((meaning, _))) => *meaning,
         ("max" | "min" | "num" | "total", _) => Meaning::Count,
-        _ if last.ends_with('s') && !last.ends_with("ss") && last.len() > 2 || matches!(last, "list" | "array" | "arr") => Meaning::Many,
+        _ if last.ends_with('s') && !last.ends_with("ss") && last.len() > 2
+            || matches!(last, "list" | "array" | "arr") =>
+        {
+            Meaning::Many
+        }
         _ => Meaning::Unknown,
     }
 }

@@ -53,19 +53,33 @@ pub(super) struct Method {
 
 impl Recipe {
     /// The first view decides what kind each input is. `reached` is the code below `target`, in the merge.
-    pub fn new(views: [View; 2], merge: &World, target: &Sym, companions: &[Sym], reached: &[Sym], examples: &Examples) -> Self {
+    pub fn new(
+        views: [View; 2],
+        merge: &World,
+        target: &Sym,
+        companions: &[Sym],
+        reached: &[Sym],
+        examples: &Examples,
+    ) -> Self {
         let mut usage = Usage::new(views.map(|view| view.world), examples);
-        let is_method = |symbol: &Sym| matches!(symbol.kind, SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field);
+        let is_method =
+            |symbol: &Sym| matches!(symbol.kind, SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field);
         let constructs = target.is_class() || target.kind == SymbolKind::Constructor;
-        let class = if target.is_class() { Some(target.clone()) } else { target.parent().filter(|_| constructs || is_method(target)) };
+        let class = if target.is_class() {
+            Some(target.clone())
+        } else {
+            target.parent().filter(|_| constructs || is_method(target))
+        };
         let receivers: Vec<_> = class.iter().flat_map(|class| concrete_classes(merge, class)).collect();
-        let called: Vec<_> = std::iter::once(target).chain(companions).filter(|it| class.is_some() || !is_method(it)).collect();
+        let called: Vec<_> =
+            std::iter::once(target).chain(companions).filter(|it| class.is_some() || !is_method(it)).collect();
         let called = if called.is_empty() { vec![target] } else { called };
         let (made, entries) = study(&mut usage, views, &receivers, &called);
 
         let likely: Vec<_> = reached.iter().filter(|symbol| symbol.is_class()).cloned().collect();
         let shaper = Shaper { usage: &usage, classes: &likely };
-        let form = |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
+        let form =
+            |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
         let mut forms = called.iter().copied().zip(&entries).map(form);
         let mut receivers: Vec<_> = receivers.iter().zip(&made).map(form).collect();
         let mut own = forms.next().expect("the target is called");
@@ -108,12 +122,18 @@ impl Recipe {
         while let Some(key) = wanted.get(next).cloned().filter(|_| self.classes.len() < MAX_CLASSES) {
             next += 1;
             let Some(class) = merge.get(&key).filter(|_| !self.classes.contains_key(&key)) else { continue };
-            let is_public = |it: &Sym| it.kind == SymbolKind::Method && !it.private && !it.short_name().starts_with(['_', '[']) && !it.name.ends_with('=');
+            let is_public = |it: &Sym| {
+                it.kind == SymbolKind::Method
+                    && !it.private
+                    && !it.short_name().starts_with(['_', '['])
+                    && !it.name.ends_with('=')
+            };
             let mut methods = merge.all_members(&class);
             methods.retain(|method| is_public(method) && views.iter().all(|view| (view.find)(method).is_some()));
             methods.sort_by_key(|method| fields_written(method).is_empty());
             methods.truncate(MAX_METHODS);
-            let (classes, mut usage) = (concrete_classes(merge, &class), Usage::new(views.map(|view| view.world), examples));
+            let (classes, mut usage) =
+                (concrete_classes(merge, &class), Usage::new(views.map(|view| view.world), examples));
             let (made, entries) = study(&mut usage, views, &classes, &methods.iter().collect::<Vec<_>>());
             let shaper = Shaper { usage: &usage, classes: likely };
             let constructor = |(class, entry)| Form { callee: callee_of(class), signature: shaper.signature(entry) };
@@ -190,7 +210,9 @@ fn callee_of(symbol: &Sym) -> Callee {
         SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field => Callee::Method(symbol.short_name().into()),
         SymbolKind::Statement => Callee::Load(symbol.key()),
         SymbolKind::Data => Callee::Read(symbol.key()),
-        _ if symbol.function().is_some_and(|function| function.renders) && !symbol.short_name().starts_with(char::is_lowercase) => {
+        _ if symbol.function().is_some_and(|function| function.renders)
+            && !symbol.short_name().starts_with(char::is_lowercase) =>
+        {
             Callee::Render(symbol.key())
         }
         _ => Callee::Function(symbol.key()),
@@ -200,7 +222,14 @@ fn callee_of(symbol: &Sym) -> Callee {
 fn fields_written(method: &Sym) -> Vec<Name> {
     let changes = |used: &&crate::code::Use| match used.access {
         Access::Write | Access::WriteItem => true,
-        Access::Call(_) => used.reference.path.len() > 1 && method.language().zip(used.reference.last_name()).and_then(|(it, name)| it.method(name)).is_some_and(|it| it.mutates()),
+        Access::Call(_) => {
+            used.reference.path.len() > 1
+                && method
+                    .language()
+                    .zip(used.reference.last_name())
+                    .and_then(|(it, name)| it.method(name))
+                    .is_some_and(|it| it.mutates())
+        }
         _ => false,
     };
     let own = method.uses.iter().filter(|used| used.reference.root == Root::This);
@@ -212,7 +241,11 @@ fn classes_in(signature: &Signature, found: &mut Vec<Key>) {
         match shape {
             Shape::Instance(instance) => found.push(instance.class.clone()),
             Shape::Either(all) | Shape::Tuple(all) => all.iter().for_each(|shape| visit(shape, found)),
-            Shape::Rare(inner) | Shape::Like(inner, _) | Shape::List(inner) | Shape::Set(inner) | Shape::Promise(inner) => visit(inner, found),
+            Shape::Rare(inner)
+            | Shape::Like(inner, _)
+            | Shape::List(inner)
+            | Shape::Set(inner)
+            | Shape::Promise(inner) => visit(inner, found),
             Shape::Map(_, inner) | Shape::Dictionary(_, inner) => visit(inner, found),
             Shape::Record(parts) => parts.iter().for_each(|part| visit(&part.shape, found)),
             Shape::Function(params, result) => {

@@ -53,9 +53,10 @@ fn simpler(value: &Value) -> Vec<Value> {
             let fewer = shorter(&words).into_iter().filter(|words| !words.is_empty());
             fewer.map(|words| Value::text(words.join(" "))).collect()
         }
-        Value::Made(call) => {
-            shorter(&call.then).into_iter().map(|then| Value::Made(Box::new(super::Call { then, ..(**call).clone() }))).collect()
-        }
+        Value::Made(call) => shorter(&call.then)
+            .into_iter()
+            .map(|then| Value::Made(Box::new(super::Call { then, ..(**call).clone() })))
+            .collect(),
         Value::Callback(callback) => {
             let calmer = shorter(&callback.drives).into_iter();
             calmer.map(|drives| Value::Callback(super::Callback { drives, ..callback.clone() })).collect()

@@ -6,8 +6,24 @@ use super::names::{Meaning, meaning};
 use super::shape::{Format, Shape, TextHints};
 use super::{Generator, Mode};
 
-const WORDS: [&str; 12] = ["apple", "Maria", "blue", "river", "Oslo", "tea", "kite", "north", "Sam", "lamp", "zebra", "the"];
-const ODD: [&str; 14] = ["", " ", "a b", " padded ", "UPPER", "Fish & Chips", "<b>x</b>", "it's \"so\"", "a,b;c", "a/b?c=d&e", "café", "two\nlines", "a  b", "50%"];
+const WORDS: [&str; 12] =
+    ["apple", "Maria", "blue", "river", "Oslo", "tea", "kite", "north", "Sam", "lamp", "zebra", "the"];
+const ODD: [&str; 14] = [
+    "",
+    " ",
+    "a b",
+    " padded ",
+    "UPPER",
+    "Fish & Chips",
+    "<b>x</b>",
+    "it's \"so\"",
+    "a,b;c",
+    "a/b?c=d&e",
+    "café",
+    "two\nlines",
+    "a  b",
+    "50%",
+];
 
 impl Generator<'_> {
     pub(super) fn word(&mut self) -> &'static str {
@@ -94,8 +110,15 @@ impl Generator<'_> {
         match meaning {
             Meaning::Email => format!("{other}@example.com"),
             Meaning::Url => format!("https://example.com/{word}{}", self.one_of(&["", "/page", "?page=2&sort=up"])),
-            Meaning::Path => format!("{}{word}{}", self.one_of(&["", "/data/", "src/"]), self.one_of(&["", ".txt", ".json"])),
-            Meaning::Version => format!("{}.{digit}.{}{}", self.rng.u32(0..4), self.rng.u32(0..12), self.one_of(&["", "", "", "", "-beta.1"])),
+            Meaning::Path => {
+                format!("{}{word}{}", self.one_of(&["", "/data/", "src/"]), self.one_of(&["", ".txt", ".json"]))
+            }
+            Meaning::Version => format!(
+                "{}.{digit}.{}{}",
+                self.rng.u32(0..4),
+                self.rng.u32(0..12),
+                self.one_of(&["", "", "", "", "-beta.1"])
+            ),
             Meaning::Colour => format!("#{:06x}", self.rng.u32(0..1 << 24)),
             Meaning::Locale => self.one_of(&["en", "en", "de", "en-US", "fr"]),
             Meaning::Currency => self.one_of(&["USD", "EUR", "JPY"]),
@@ -109,7 +132,9 @@ impl Generator<'_> {
                 let instant = jiff::Timestamp::from_millisecond(self.instant() as i64).unwrap_or_default().to_string();
                 if digit < 6 { instant[..10].into() } else { instant }
             }
-            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => self.number(&[], "").to_string(),
+            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => {
+                self.number(&[], "").to_string()
+            }
             Meaning::Unknown if digit == 0 && !self.is_first => self.sentence(3),
             Meaning::Unknown if digit == 1 && !self.is_first => self.number(&[], "").to_string(),
             _ => other.into(),
@@ -155,7 +180,8 @@ fn common_syntax(pattern: &str) -> String {
         let escaped = rest[first.len_utf8()..].chars().next().filter(|_| first == '\\');
         let (token, after) = rest.split_at(first.len_utf8() + escaped.map_or(0, char::len_utf8));
         let looks_around = ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|start| rest.starts_with(start));
-        let counts = after.starts_with(|c: char| c.is_ascii_digit()) || common.ends_with("\\p") || common.ends_with("\\u");
+        let counts =
+            after.starts_with(|c: char| c.is_ascii_digit()) || common.ends_with("\\p") || common.ends_with("\\u");
         let was_skipping = skipped_depth > 0;
         match token {
             "(" if !in_class && (looks_around || was_skipping) => skipped_depth += 1,

@@ -38,7 +38,10 @@ impl Generator<'_> {
 
     fn graft(&mut self, own: &mut Value, theirs: &Value) {
         match (&mut *own, theirs) {
-            (Value::Record(fields), Value::Record(donated)) if !fields.iter().any(|(_, it)| matches!(it, Value::Fixed(_))) || fields.iter().map(|it| &it.0).eq(donated.iter().map(|it| &it.0)) => {
+            (Value::Record(fields), Value::Record(donated))
+                if !fields.iter().any(|(_, it)| matches!(it, Value::Fixed(_)))
+                    || fields.iter().map(|it| &it.0).eq(donated.iter().map(|it| &it.0)) =>
+            {
                 let Some((name, value)) = self.pick(donated) else { return };
                 match fields.iter_mut().find(|(known, _)| known == name) {
                     Some((_, field)) => self.graft(field, value),

@@ -63,7 +63,8 @@ impl Comparison {
     /// The worlds are in the order of [`Role::ALL`].
     pub fn new(worlds: [Arc<World>; 4]) -> Result<Self> {
         let mut comparison = Self { worlds, sides: Default::default() };
-        let path = |end: Option<(String, Entry)>| end.filter(|(_, it)| it.kind != EntryKind::Folder).map(|(path, _)| path);
+        let path =
+            |end: Option<(String, Entry)>| end.filter(|(_, it)| it.kind != EntryKind::Folder).map(|(path, _)| path);
         for side in Side::BOTH {
             let (fork, tip) = (comparison.world(Role::Fork), comparison.world(Role::Of(side)));
             for change in fork.repo().changes(fork.commit, tip.commit)? {
@@ -177,20 +178,25 @@ impl Comparison {
     pub fn adapted_users(&self, side: Side, symbol: &Sym) -> bool {
         let (fork, Some(old)) = (self.world(Role::Fork), self.counterpart(Role::Fork, symbol)) else { return false };
         let users = self.changed(side).filter(|user| *user != symbol);
-        users.filter_map(|user| Some((self.counterpart(Role::Fork, user)?, self.counterpart(Role::Of(side), user)?))).any(
-            |(before, after)| {
-                let ops = capture_diff_slices_by_key(Algorithm::Myers, &before.tokens, &after.tokens, |token| token.hash);
+        users
+            .filter_map(|user| Some((self.counterpart(Role::Fork, user)?, self.counterpart(Role::Of(side), user)?)))
+            .any(|(before, after)| {
+                let ops =
+                    capture_diff_slices_by_key(Algorithm::Myers, &before.tokens, &after.tokens, |token| token.hash);
                 let lost = ops.iter().filter(|op| !matches!(op, DiffOp::Equal { .. }));
                 let lost: Vec<_> = lost.flat_map(|op| &before.tokens[op.old_range()]).map(|token| token.line).collect();
                 let mut uses = before.uses.iter().filter(|used| match fork.bind_in(&before, &used.reference) {
                     Binding::Symbol(target, _) => target == old,
-                    _ => used.reference.path.last().is_some_and(|name| old.owner.is_some() && **name == *old.short_name()),
+                    _ => used
+                        .reference
+                        .path
+                        .last()
+                        .is_some_and(|name| old.owner.is_some() && **name == *old.short_name()),
                 });
                 // A test that only gained assertions was extended, not adapted.
                 let in_test = is_test_code(&before.file);
                 uses.any(|used| !in_test || lost.iter().any(|&line| line > 0 && line.abs_diff(used.line) <= 2))
-            },
-        )
+            })
     }
 
     fn find_removed(&self, side: Side) -> Vec<Sym> {
@@ -226,7 +232,8 @@ impl Comparison {
                 _ => None,
             });
             let owner = gone.owner.as_ref().and_then(|owner| merge.symbol(&gone.file, owner));
-            let inherits = |class: &Sym| merge.all_members(class).into_iter().find(|it| it.short_name() == gone.short_name());
+            let inherits =
+                |class: &Sym| merge.all_members(class).into_iter().find(|it| it.short_name() == gone.short_name());
             changed.extend(acted_on.chain(owner.and_then(|class| inherits(&class))));
         }
         changed.into_iter().map(|symbol| (symbol.key(), symbol)).collect()
@@ -241,7 +248,10 @@ impl Comparison {
             let Root::Global(local) = &target.root else { return Some(target.clone()) };
             Some(outline.imports.get(local).map_or(target, |import| &import.target).clone())
         };
-        let redirected = after.exports.keys().filter(|name| source(&before, name).is_some_and(|old| Some(old) != source(&after, name)));
+        let redirected = after
+            .exports
+            .keys()
+            .filter(|name| source(&before, name).is_some_and(|old| Some(old) != source(&after, name)));
         redirected.filter_map(|name| self.merge().bind_export(file, name).symbol()).collect()
     }
 }

@@ -147,7 +147,8 @@ impl<'w> Graph<'w> {
             }
             let certain = std::iter::from_fn(|| certain.pop_front()).map(|next| (next, false));
             let mut pending = certain.chain(std::iter::from_fn(|| loose.pop_front()).map(|next| (next, true)));
-            let Some(((symbol, from, line), loose)) = pending.find(|((symbol, ..), _)| seen.insert(symbol.key())) else {
+            let Some(((symbol, from, line), loose)) = pending.find(|((symbol, ..), _)| seen.insert(symbol.key()))
+            else {
                 return Reach { steps };
             };
             steps.push(Step { symbol, from, line, depth: steps[from].depth + 1, loose });
@@ -170,6 +171,7 @@ fn setup_statements(symbol: &Sym) -> Vec<Sym> {
     if symbol.kind == SymbolKind::Statement || crate::code::is_test_code(&symbol.file) {
         return Vec::new();
     }
-    let statements = symbol.outline.symbols.iter().filter(|it| it.kind == SymbolKind::Statement && it.uses.iter().any(acts));
+    let statements =
+        symbol.outline.symbols.iter().filter(|it| it.kind == SymbolKind::Statement && it.uses.iter().any(acts));
     statements.filter_map(|statement| symbol.neighbour(&statement.name)).collect()
 }

@@ -9,14 +9,26 @@ use crate::code::{Access, Expr, Literal, Name, Operator, Pattern, Root, Sym, Sym
 pub fn hazards(comparison: &Comparison, graph: &Graph, author: Side) -> Vec<Clash> {
     let grown = grown_sets(comparison, author.other());
     let written = comparison.changed(author).filter(|symbol| is_product_code(symbol));
-    let both = |symbol| [unnamed_variant(comparison, graph, author, symbol, &grown), rewritten_store(comparison, author, symbol)];
+    let both = |symbol| {
+        [unnamed_variant(comparison, graph, author, symbol, &grown), rewritten_store(comparison, author, symbol)]
+    };
     written.flat_map(both).flatten().collect()
 }
 
 fn clash(symbol: &Sym, author: Side, cause: &Sym, way: &'static str, problem: String) -> Clash {
     let (file, source) = (symbol.file.to_string(), cause.file.to_string());
     let name = cause.name.clone();
-    Clash { file, line: symbol.line(), symbol: Some(symbol.clone()), author, way, name, source, problem, successor: None }
+    Clash {
+        file,
+        line: symbol.line(),
+        symbol: Some(symbol.clone()),
+        author,
+        way,
+        name,
+        source,
+        problem,
+        successor: None,
+    }
 }
 
 /// A set of alternatives that one side added to.
@@ -33,7 +45,8 @@ fn grown_sets(comparison: &Comparison, side: Side) -> Vec<Grown> {
     for by in comparison.changed(side).filter(|symbol| !crate::code::is_test_code(&symbol.file)) {
         let own = alternatives(by);
         let other = Role::Of(side.other());
-        let before = if own.is_empty() { Vec::new() } else { comparison.world(other).symbols(comparison.path(other, &by.file)) };
+        let before =
+            if own.is_empty() { Vec::new() } else { comparison.world(other).symbols(comparison.path(other, &by.file)) };
         let before: Vec<_> = before.iter().map(alternatives).collect();
         for (label, now) in own {
             let old: BTreeSet<_> = before.iter().filter_map(|sets| sets.get(&label)).flatten().cloned().collect();
@@ -68,7 +81,9 @@ fn alternatives(symbol: &Sym) -> BTreeMap<Name, BTreeSet<Name>> {
         Expr::List(items) if symbol.kind == SymbolKind::Value && std::mem::take(&mut top) => {
             items.iter().for_each(|item| add(&symbol.name, text(item)));
         }
-        Expr::Record(entries) => entries.iter().for_each(|(key, value)| key.iter().for_each(|key| add(key, text(value)))),
+        Expr::Record(entries) => {
+            entries.iter().for_each(|(key, value)| key.iter().for_each(|key| add(key, text(value))))
+        }
         Expr::Bind(pattern, value) => {
             if let Pattern::Place(Expr::Member(_, field, _)) = &**pattern {
                 add(field, text(value));
@@ -114,7 +129,13 @@ fn distinguished(symbol: &Sym) -> BTreeSet<Name> {
     words
 }
 
-fn unnamed_variant(comparison: &Comparison, graph: &Graph, author: Side, symbol: &Sym, grown: &[Grown]) -> Option<Clash> {
+fn unnamed_variant(
+    comparison: &Comparison,
+    graph: &Graph,
+    author: Side,
+    symbol: &Sym,
+    grown: &[Grown],
+) -> Option<Clash> {
     if grown.is_empty() || comparison.has_changed(author.other(), symbol) {
         return None;
     }
@@ -123,12 +144,19 @@ fn unnamed_variant(comparison: &Comparison, graph: &Graph, author: Side, symbol:
     let set = grown.iter().find(|set| {
         let covered = set.old.intersection(&named).count();
         let is_related = || {
-            let users = symbol.neighbours().filter(|it| it == symbol || symbol.kind == SymbolKind::Value && comparison.has_changed(author, it));
+            let users = symbol
+                .neighbours()
+                .filter(|it| it == symbol || symbol.kind == SymbolKind::Value && comparison.has_changed(author, it));
             users.into_iter().any(|user| {
-                mentions_label(&user, &set.label) || graph.reach(&user, &[]).steps.iter().any(|step| step.symbol == set.by)
+                mentions_label(&user, &set.label)
+                    || graph.reach(&user, &[]).steps.iter().any(|step| step.symbol == set.by)
             })
         };
-        covered >= 2 && 2 * covered >= set.old.len() && set.old.is_disjoint(&earlier) && !set.new.is_subset(&named) && is_related()
+        covered >= 2
+            && 2 * covered >= set.old.len()
+            && set.old.is_disjoint(&earlier)
+            && !set.new.is_subset(&named)
+            && is_related()
     })?;
     let missed: Vec<_> = set.new.difference(&named).map(|word| format!("`{word}`")).collect();
     let problem = format!("`{}` can also be {}, which `{}` does not name", set.label, missed.join(" or "), symbol.name);
@@ -141,7 +169,8 @@ fn mentions_label(symbol: &Sym, label: &Name) -> bool {
 
 /// A new method reads an injected service to which the other side now writes in another way.
 fn rewritten_store(comparison: &Comparison, author: Side, symbol: &Sym) -> Option<Clash> {
-    const READING: [&str; 12] = ["get", "find", "list", "read", "load", "fetch", "count", "has", "select", "query", "search", "all"];
+    const READING: [&str; 12] =
+        ["get", "find", "list", "read", "load", "fetch", "count", "has", "select", "query", "search", "all"];
     let calls = |symbol: &Sym, reading: bool| -> BTreeSet<Vec<Name>> {
         let on_service = symbol.uses.iter().filter(|used| {
             let (path, is_call) = (&used.reference.path, matches!(used.access, Access::Call(_)));
@@ -155,9 +184,17 @@ fn rewritten_store(comparison: &Comparison, author: Side, symbol: &Sym) -> Optio
     let injected = comparison.merge().constructor(&class)?.function()?.params.clone();
     class.members().filter(|writer| comparison.has_changed(author.other(), writer)).find_map(|writer| {
         let (before, after) = (calls(&comparison.counterpart(Role::Fork, &writer)?, false), calls(&writer, false));
-        let is_injected = |service: &Name| injected.iter().any(|param| *param.name == *service.trim_start_matches(['#', '_']));
-        let dropped = before.difference(&after).find(|path| is_injected(&path[0]) && read.iter().any(|it| it[0] == path[0]))?;
-        let problem = format!("`{}` reads `{}`, on which `{}` no longer calls `{}`", symbol.name, dropped[0], writer.name, dropped[dropped.len() - 1]);
+        let is_injected =
+            |service: &Name| injected.iter().any(|param| *param.name == *service.trim_start_matches(['#', '_']));
+        let dropped =
+            before.difference(&after).find(|path| is_injected(&path[0]) && read.iter().any(|it| it[0] == path[0]))?;
+        let problem = format!(
+            "`{}` reads `{}`, on which `{}` no longer calls `{}`",
+            symbol.name,
+            dropped[0],
+            writer.name,
+            dropped[dropped.len() - 1]
+        );
         Some(clash(symbol, author, &writer, "changed-store", problem))
     })
 }

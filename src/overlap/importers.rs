@@ -39,7 +39,8 @@ impl<'w> Importers<'w> {
                 }
             }
         }
-        let resolve = |((_, specifier), users): ((_, String), Vec<usize>)| (world.resolve(&files[users[0]], &specifier), users);
+        let resolve =
+            |((_, specifier), users): ((_, String), Vec<usize>)| (world.resolve(&files[users[0]], &specifier), users);
         let mut by_target = FxHashMap::<_, Vec<_>>::default();
         for (resolved, users) in unresolved.into_par_iter().map(resolve).collect::<Vec<_>>() {
             if let Resolved::File(target) = resolved {
@@ -52,10 +53,9 @@ impl<'w> Importers<'w> {
     pub fn of(&self, file: &str) -> BTreeSet<&str> {
         let words = language_of(file).unwrap_or(&crate::code::js::JavaScript).import_words(file);
         let candidates = words.iter().filter_map(|word| self.by_word.get(word)).flatten();
-        let leads_here = |(index, specifier): &&(usize, String)| {
-            matches!(self.world.resolve(&self.files[*index], specifier), Resolved::File(target) if target == file)
-        };
-        let users = candidates.filter(leads_here).map(|(index, _)| index).chain(self.by_target.get(file).into_iter().flatten());
+        let leads_here = |(index, specifier): &&(usize, String)| matches!(self.world.resolve(&self.files[*index], specifier), Resolved::File(target) if target == file);
+        let users =
+            candidates.filter(leads_here).map(|(index, _)| index).chain(self.by_target.get(file).into_iter().flatten());
         users.map(|&index| self.files[index].as_str()).collect()
     }
 

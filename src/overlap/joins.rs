@@ -18,7 +18,8 @@ pub fn untouched_joiners<'c>(
     // Untouched code cannot use what is new, unless it inherits it.
     let edited = Side::BOTH.map(|side| {
         let is_used = |it: &&Sym| it.kind == SymbolKind::Statement || it.owner.is_some() || !comparison.is_new(it);
-        let is_code = |it: &&Sym| it.kind != SymbolKind::Data || it.file.ends_with(".json") && !it.name.starts_with("package");
+        let is_code =
+            |it: &&Sym| it.kind != SymbolKind::Data || it.file.ends_with(".json") && !it.name.starts_with("package");
         comparison.changed(side).filter(|it| is_product_code(it)).filter(is_used).filter(is_code).collect::<Vec<_>>()
     });
     if edited.iter().any(Vec::is_empty) {
@@ -40,14 +41,16 @@ pub fn untouched_joiners<'c>(
             }
         }
     }
-    let [from_a, from_b] = edited.map(|symbols| symbols.iter().map(|it| distances(it.key(), &callers)).collect::<Vec<_>>());
+    let [from_a, from_b] =
+        edited.map(|symbols| symbols.iter().map(|it| distances(it.key(), &callers)).collect::<Vec<_>>());
     let is_untouched = |it: &Sym| Side::BOTH.into_iter().all(|side| !comparison.has_changed(side, it));
     let mut joiners = BTreeMap::new();
     for (a, b) in from_a.iter().flat_map(|a| from_b.iter().map(move |b| (a, b))) {
         let joined = |key: &Key| a.get(key).copied().zip(b.get(key).copied());
         let found = a.keys().filter_map(|key| Some((joined(key)?, key)));
         for ((to_a, to_b), symbol) in found.filter_map(|(distance, key)| Some((distance, graph.world.get(key)?))) {
-            let is_lower = |below: &Sym| below.is_callable() && joined(&below.key()).is_some_and(|(a, b)| a < to_a && b < to_b);
+            let is_lower =
+                |below: &Sym| below.is_callable() && joined(&below.key()).is_some_and(|(a, b)| a < to_a && b < to_b);
             let is_above_another = || graph.edges(&symbol).to.iter().any(|edge| !edge.loose && is_lower(&edge.target));
             // Every method reaches its constructor, which says nothing about the method.
             let only_constructs = || {

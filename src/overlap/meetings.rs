@@ -110,7 +110,8 @@ impl Finder<'_> {
     fn around(&self, symbol: &Sym) -> Vec<Meeting> {
         let Some(meeting) = self.at(symbol) else { return Vec::new() };
         if symbol.kind == SymbolKind::Statement {
-            let readers: Vec<_> = meeting.companions.iter().filter_map(|reader| self.behind(reader, &meeting)).collect();
+            let readers: Vec<_> =
+                meeting.companions.iter().filter_map(|reader| self.behind(reader, &meeting)).collect();
             return readers.into_iter().take(MAX_ENTRIES).chain([meeting]).collect();
         }
         if can_be_called(symbol) || symbol.kind == SymbolKind::Field {
@@ -130,7 +131,8 @@ impl Finder<'_> {
         };
         let causes = meeting.causes.iter().map(tied).collect();
         let reach = self.graph.reach(reader, &[]);
-        let fresh = Meeting { target: reader.clone(), author: None, causes, companions: Vec::new(), stateful: true, reach };
+        let fresh =
+            Meeting { target: reader.clone(), author: None, causes, companions: Vec::new(), stateful: true, reach };
         (!self.comparison.is_new(reader)).then_some(fresh)
     }
 
@@ -185,14 +187,17 @@ impl Finder<'_> {
     fn companions(&self, target: &Sym, author: Option<Side>, touched: &Touched, causes: &[Cause]) -> Vec<Sym> {
         let world = self.graph.world;
         let class = Some(target.clone()).filter(Sym::is_class).or(target.parent().filter(Sym::is_class));
-        let mut candidates = class.filter(|_| target.kind != SymbolKind::Function || target.is_class()).map_or_else(Vec::new, |it| world.all_members(&it));
+        let mut candidates = class
+            .filter(|_| target.kind != SymbolKind::Function || target.is_class())
+            .map_or_else(Vec::new, |it| world.all_members(&it));
         let members = candidates.len();
         for state in touched.keys() {
             if let State::Variable(key) = state {
                 candidates.extend(world.symbols(&key.file).into_iter().filter(|it| it.kind == SymbolKind::Function));
             }
         }
-        for cause in causes.iter().filter(|cause| cause.tie == Tie::State && cause.symbol.kind == SymbolKind::Function) {
+        for cause in causes.iter().filter(|cause| cause.tie == Tie::State && cause.symbol.kind == SymbolKind::Function)
+        {
             candidates.extend([cause.symbol.clone()].into_iter().chain(cause.symbol.neighbours()));
         }
         let home = author.filter(|_| self.comparison.is_new(target)).map_or(Role::Fork, Role::Of);
@@ -205,10 +210,15 @@ impl Finder<'_> {
                 continue;
             }
             let shared = |theirs: Touched| -> usize {
-                theirs.iter().filter(|(state, _)| touched.contains_key(state)).map(|(_, written)| 1 + usize::from(*written)).sum()
+                theirs
+                    .iter()
+                    .filter(|(state, _)| touched.contains_key(state))
+                    .map(|(_, written)| 1 + usize::from(*written))
+                    .sum()
             };
             let is_cause = causes.iter().any(|cause| cause.symbol == candidate && cause.tie != Tie::Loose);
-            let score = shared(nearby_state(self.graph, &candidate)).min(3) + shared(own_state(world, &candidate)).min(4);
+            let score =
+                shared(nearby_state(self.graph, &candidate)).min(3) + shared(own_state(world, &candidate)).min(4);
             if (score > 0 || index < members) && self.comparison.counterpart(home, &candidate).is_some() {
                 ranked.push((score + 2 * usize::from(is_cause), candidate));
             }
@@ -224,5 +234,7 @@ fn is_reachable_from_outside(symbol: &Sym) -> bool {
     symbol.owner.is_some()
         || outline.exports.is_empty()
         || outline.exports.values().any(|target| target.last_name() == Some(&symbol.name))
-        || outline.get(crate::code::DEFAULT).is_some_and(|all| all.uses.iter().any(|it| it.reference.last_name() == Some(&symbol.name)))
+        || outline
+            .get(crate::code::DEFAULT)
+            .is_some_and(|all| all.uses.iter().any(|it| it.reference.last_name() == Some(&symbol.name)))
 }

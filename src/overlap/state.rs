@@ -34,7 +34,8 @@ fn writes(user: &Sym, used: &Use) -> bool {
 fn state_of(world: &World, user: &Sym, used: &Use) -> Option<(State, bool)> {
     let binding = world.bind_in(user, &used.reference);
     if used.reference.root == Root::This {
-        let class = user.parent().filter(|_| !matches!(&binding, Binding::Symbol(member, _) if member.is_callable()))?;
+        let class =
+            user.parent().filter(|_| !matches!(&binding, Binding::Symbol(member, _) if member.is_callable()))?;
         let field = State::Field(world.lineage(&class).last()?.key(), used.reference.path.first()?.clone());
         return Some((field, writes(user, used)));
     }
@@ -62,9 +63,12 @@ pub fn nearby_state(graph: &Graph, symbol: &Sym) -> Touched {
     for _ in 0..=MAX_DEPTH {
         let mut below = Vec::new();
         for symbol in &level {
-            own_state(graph.world, symbol).into_iter().for_each(|(state, written)| *touched.entry(state).or_default() |= written);
+            own_state(graph.world, symbol)
+                .into_iter()
+                .for_each(|(state, written)| *touched.entry(state).or_default() |= written);
             for edge in &graph.edges(symbol).to {
-                let is_helper = matches!(edge.target.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
+                let is_helper =
+                    matches!(edge.target.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
                 if is_helper && !edge.loose && !below.contains(&edge.target) {
                     below.push(edge.target.clone());
                 }
@@ -79,10 +83,12 @@ pub fn nearby_state(graph: &Graph, symbol: &Sym) -> Touched {
 pub fn written_variables(world: &World, reach: &Reach) -> Vec<Sym> {
     let values = reach.steps.iter().map(|step| &step.symbol).filter(|symbol| symbol.holds_state());
     let is_written = |value: &&Sym| {
-        let names_it = |user: &Sym| user.uses.iter().any(|used| used.reference.root == Root::Global(value.address[0].clone()));
+        let names_it =
+            |user: &Sym| user.uses.iter().any(|used| used.reference.root == Root::Global(value.address[0].clone()));
         let beside = value.neighbours().filter(names_it);
         let mut users = beside.chain(reach.steps.iter().take(8).map(|step| step.symbol.clone()));
-        users.any(|user| user.is_callable() && own_state(world, &user).get(&State::Variable(value.key())) == Some(&true))
+        users
+            .any(|user| user.is_callable() && own_state(world, &user).get(&State::Variable(value.key())) == Some(&true))
     };
     values.filter(is_written).cloned().collect()
 }

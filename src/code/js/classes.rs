@@ -98,7 +98,9 @@ fn member_name(member: Node, body: Node) -> Name {
     let name = member.field("name").and_then(key_name).unwrap_or(text.into());
     if member.has("set") {
         format!("{name}=").into()
-    } else if member.has("static") && body.children().any(|other| !other.has("static") && other.field_text("name") == text) {
+    } else if member.has("static")
+        && body.children().any(|other| !other.has("static") && other.field_text("name") == text)
+    {
         format!("{name} (static)").into()
     } else {
         name

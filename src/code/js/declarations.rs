@@ -157,7 +157,9 @@ impl<'t> Lowering<'t> {
                     let body = Expr::Member(Box::new(source), key.unwrap_or(name.text().into()), name.line());
                     self.finish(place, SymbolKind::Value, body, value, "").lines = node.lines();
                 }
-                None => drop(self.finish(Place { reassignable: true, ..place }, SymbolKind::Value, Expr::NOTHING, node, "")),
+                None => {
+                    drop(self.finish(Place { reassignable: true, ..place }, SymbolKind::Value, Expr::NOTHING, node, ""))
+                }
             }
         }
         let names: Vec<Name> = bound.iter().map(|name| name.text().into()).collect();
@@ -213,7 +215,8 @@ impl<'t> Lowering<'t> {
 
     /// Reads through `(function () { ... })()` and its UMD forms.
     fn wrapper(&mut self, node: Node<'t>) -> bool {
-        let call = if node.kind() == "unary_expression" { node.field("argument").map_or(node, unwrapped) } else { node };
+        let call =
+            if node.kind() == "unary_expression" { node.field("argument").map_or(node, unwrapped) } else { node };
         let Some(mut callee) = call.field("function").map(unwrapped) else { return false };
         if matches!(callee.field_text("property"), "call" | "apply") {
             callee = callee.field("object").map_or(callee, unwrapped);
@@ -231,7 +234,8 @@ impl<'t> Lowering<'t> {
     /// A statement that runs on load. The callbacks of a call such as `app.get('/path', ...)` become functions.
     fn load_statement(&mut self, node: Node<'t>) {
         let call = node.first().filter(|call| call.kind() == "call_expression");
-        let arguments: Vec<_> = call.and_then(|call| call.field("arguments")).into_iter().flat_map(Node::children).collect();
+        let arguments: Vec<_> =
+            call.and_then(|call| call.field("arguments")).into_iter().flat_map(Node::children).collect();
         let label = arguments.first().filter(|first| first.kind() == "string").and_then(|&first| key_name(first));
         let head: String = match call.map(|call| call.field_text("function")).filter(|callee| callee.len() < 40) {
             Some(callee) => format!("{callee}({})", label.as_ref().map_or(String::new(), |label| format!("{label:?}"))),
@@ -281,7 +285,8 @@ impl<'t> Lowering<'t> {
             let is_method = value.kind() == "method_definition" && !value.has("set");
             let Some(name) = entry_name(entry).filter(|_| is_function(value) || is_method) else { continue };
             self.value(owner.member(&name, prototype_of.is_some()), value, doc);
-            let reference = Expr::Member(Box::new(Expr::Global(owner.name.clone(), entry.line())), name.clone(), entry.line());
+            let reference =
+                Expr::Member(Box::new(Expr::Global(owner.name.clone(), entry.line())), name.clone(), entry.line());
             members.push((name, reference));
             holes.push(entry.bytes());
         }
@@ -326,7 +331,8 @@ impl<'t> Lowering<'t> {
         let generics = self.generics(node);
         // A value may share the name, and must not be displaced.
         if self.outline.get(name).is_none_or(|other| other.kind == SymbolKind::Type) {
-            let symbol = self.finish(Place { declared, ..Place::named(name) }, SymbolKind::Type, Expr::NOTHING, node, "");
+            let symbol =
+                self.finish(Place { declared, ..Place::named(name) }, SymbolKind::Type, Expr::NOTHING, node, "");
             (symbol.generics, symbol.tokens) = (generics, tokens::of_type(node));
         }
     }

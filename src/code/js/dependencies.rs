@@ -25,7 +25,8 @@ pub fn workspace_packages(tree: &Tree) -> BTreeMap<String, String> {
     if patterns.is_empty() {
         return BTreeMap::new();
     }
-    let starts: Vec<_> = patterns.iter().filter_map(|pattern| pattern.trim_start_matches("./").split('*').next()).collect();
+    let starts: Vec<_> =
+        patterns.iter().filter_map(|pattern| pattern.trim_start_matches("./").split('*').next()).collect();
     let mut manifests: Vec<_> = tree.files().into_iter().map(|(path, _)| path).collect();
     manifests.retain(|path| {
         path.ends_with("/package.json") && !is_dependency(path) && starts.iter().any(|start| path.starts_with(start))
@@ -59,7 +60,8 @@ pub fn unmet_dependencies<'p>(
             }
             let homes = [&manifest[..manifest.len() - MANIFEST.len()], ""];
             let installed = homes.iter().find_map(|home| merge.read(&format!("{home}node_modules/{name}/{MANIFEST}")));
-            let version = parse(installed)["version"].as_str().and_then(|text| nodejs_semver::Version::parse(text).ok());
+            let version =
+                parse(installed)["version"].as_str().and_then(|text| nodejs_semver::Version::parse(text).ok());
             let fits = |range: &String| {
                 nodejs_semver::Range::parse(range).ok().zip(version.as_ref()).is_some_and(|(r, v)| r.satisfies(v))
             };

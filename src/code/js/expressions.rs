@@ -224,9 +224,14 @@ impl<'t> Lowering<'t> {
         }
         let children = node.children().filter(|child| child.role().is_empty()).map(|child| self.expr(child));
         props.push((Some("children".into()), Expr::Template(children.collect())));
-        let is_component = |name: &Node| name.kind() == "member_expression" || name.text().starts_with(char::is_uppercase);
+        let is_component =
+            |name: &Node| name.kind() == "member_expression" || name.text().starts_with(char::is_uppercase);
         let callee = tag.field("name").filter(is_component).map_or(Expr::NOTHING, |name| self.expr(name));
-        Expr::Call(Box::new(Invocation { callee, args: vec![Expr::Spread(Box::new(Expr::Record(props)))], constructs: false }))
+        Expr::Call(Box::new(Invocation {
+            callee,
+            args: vec![Expr::Spread(Box::new(Expr::Record(props)))],
+            constructs: false,
+        }))
     }
 
     pub fn function(&mut self, node: Node<'t>) -> Expr {

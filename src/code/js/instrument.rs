@@ -191,7 +191,8 @@ pub fn mark_for_tests(path: &str, text: &str) -> Option<String> {
     let program = parse(&allocator, path, text).ok()?.program;
     let host = if extension(path).contains("ts") { "(process as any)" } else { "process" };
     let file = serde_json::Value::from(path);
-    let call = |index, arguments: Option<&str>| format!("{host}.quietclash({file},{index},{})", arguments.unwrap_or("null"));
+    let call =
+        |index, arguments: Option<&str>| format!("{host}.quietclash({file},{index},{})", arguments.unwrap_or("null"));
     let mut marker = Marker::new(text, false, &call);
     marker.visit_program(&program);
     Some(marker.apply(text))

@@ -56,7 +56,8 @@ impl<'t> Lowering<'t> {
 
     /// Takes `const x = require(...)` as an import, and says whether it was one.
     pub fn import_declarator(&mut self, declarator: Node<'t>) -> bool {
-        let Some((target, (specifier, path))) = declarator.field("name").zip(declarator.field("value").and_then(required))
+        let Some((target, (specifier, path))) =
+            declarator.field("name").zip(declarator.field("value").and_then(required))
         else {
             return false;
         };
@@ -138,7 +139,9 @@ impl<'t> Lowering<'t> {
         self.note_doubles("key", value.children().filter_map(|entry| Some((entry_name(entry)?, entry, Some(entry)))));
         for (entry, doc) in super::declarations::documented(value) {
             match (entry_name(entry), entry.first().map(|spread| self.peek_module(spread))) {
-                (Some(name), _) => self.export_value(name.clone(), vec![name], entry.field("value").unwrap_or(entry), doc),
+                (Some(name), _) => {
+                    self.export_value(name.clone(), vec![name], entry.field("value").unwrap_or(entry), doc)
+                }
                 (None, Some(Some(specifier))) => self.outline.star_exports.push(specifier),
                 _ => self.outline.open_exports = true,
             }
@@ -156,7 +159,8 @@ impl<'t> Lowering<'t> {
     /// Whether code other than a plain assignment handles `exports`, and so may add to it.
     pub fn note_open_exports(&mut self, body: &Expr) {
         body.walk(&mut |expr| {
-            self.outline.open_exports |= matches!(expr, Expr::Global(name, _) if matches!(&**name, "exports" | "module"));
+            self.outline.open_exports |=
+                matches!(expr, Expr::Global(name, _) if matches!(&**name, "exports" | "module"));
         });
     }
 }

@@ -35,7 +35,8 @@ struct Mounted {
 
 impl Resolver {
     pub fn new(files: Files) -> Self {
-        let dotted = |extensions: &[&str]| extensions.iter().map(|extension| format!(".{extension}")).collect::<Vec<_>>();
+        let dotted =
+            |extensions: &[&str]| extensions.iter().map(|extension| format!(".{extension}")).collect::<Vec<_>>();
         let alias = |written: &str, sources: &[&str]| (format!(".{written}"), dotted(&[&[written], sources].concat()));
         let options = |condition: &str, tsconfig| ResolveOptions {
             tsconfig,
@@ -118,7 +119,9 @@ impl Mounted {
     }
 
     fn follow(&self, path: &Path) -> io::Result<(String, Found)> {
-        unmount(path).and_then(|path| Files::follow(&path, |part| self.find(part))).ok_or(io::ErrorKind::NotFound.into())
+        unmount(path)
+            .and_then(|path| Files::follow(&path, |part| self.find(part)))
+            .ok_or(io::ErrorKind::NotFound.into())
     }
 }
 

@@ -35,7 +35,9 @@ impl Usage<'_> {
                 if builtin == Builtin::Search {
                     self.search(subject, &first);
                     self.vote(&first, Kind::Text);
-                    args.iter().skip(1).for_each(|replacer| drop(self.outside_call(None, std::slice::from_ref(replacer))));
+                    args.iter()
+                        .skip(1)
+                        .for_each(|replacer| drop(self.outside_call(None, std::slice::from_ref(replacer))));
                 }
                 if builtin == Builtin::Text { Known::Unknown } else { subject.clone() }
             }
@@ -92,7 +94,10 @@ impl Usage<'_> {
             Builtin::Get | Builtin::Remove => {
                 let keys = self.keys(subject);
                 let items = self.item(subject, Kind::Map);
-                let is_set = subject.alternatives().iter().any(|it| matches!(it, Known::Object(id) if self.objects[*id].is_list));
+                let is_set = subject
+                    .alternatives()
+                    .iter()
+                    .any(|it| matches!(it, Known::Object(id) if self.objects[*id].is_list));
                 self.liken(&first, if is_set { &items } else { &keys });
                 self.liken(&keys, &first);
                 items
@@ -107,7 +112,11 @@ impl Usage<'_> {
                 let item = match builtin {
                     Builtin::Keys => key,
                     Builtin::Values => value,
-                    _ => self.object(Object { fields: vec![("0".into(), key), ("1".into(), value)], is_list: true, ..Object::default() }),
+                    _ => self.object(Object {
+                        fields: vec![("0".into(), key), ("1".into(), value)],
+                        is_list: true,
+                        ..Object::default()
+                    }),
                 };
                 self.list_of(item)
             }
@@ -118,12 +127,23 @@ impl Usage<'_> {
             Builtin::ParseNumber => self.parsed(subject, Kind::NumberText, Way::Parsed).or(Known::Number),
             Builtin::ParseJson => self.parsed(subject, Kind::Text, Way::Json),
             Builtin::ParseDate | Builtin::ParseUrl | Builtin::Date => {
-                let kinds = [(Builtin::ParseDate, Kind::DateText), (Builtin::ParseUrl, Kind::UrlText), (Builtin::Date, Kind::Date)];
+                let kinds = [
+                    (Builtin::ParseDate, Kind::DateText),
+                    (Builtin::ParseUrl, Kind::UrlText),
+                    (Builtin::Date, Kind::Date),
+                ];
                 let whole = args.is_empty() || builtin == Builtin::Date;
-                kinds.iter().filter(|(known, _)| *known == builtin && whole).for_each(|(_, kind)| self.vote(subject, *kind));
+                kinds
+                    .iter()
+                    .filter(|(known, _)| *known == builtin && whole)
+                    .for_each(|(_, kind)| self.vote(subject, *kind));
                 Known::Unknown
             }
-            Builtin::Same => args.iter().filter(|it| matches!(it, Known::Slot(_) | Known::Object(_))).cloned().fold(subject.clone(), Known::or),
+            Builtin::Same => args
+                .iter()
+                .filter(|it| matches!(it, Known::Slot(_) | Known::Object(_)))
+                .cloned()
+                .fold(subject.clone(), Known::or),
             Builtin::Collect => {
                 let item = self.item(subject, Kind::List);
                 let mapped = self.invoke(&first, &[item.clone(), Known::Number]);

@@ -42,7 +42,8 @@ impl Usage<'_> {
         let mut declared = symbol.declared.clone();
         if let Type::Named(names, _) = &declared {
             let alias = Reference::dotted(names).and_then(|it| self.world().bind(&symbol.file, &it).symbol());
-            declared = alias.filter(|alias| alias.file == symbol.file).map(|alias| alias.declared.clone()).unwrap_or_default();
+            declared =
+                alias.filter(|alias| alias.file == symbol.file).map(|alias| alias.declared.clone()).unwrap_or_default();
         }
         if let Type::Function(params, _) = declared {
             for (&id, param) in entry.params.iter().zip(params) {
@@ -52,7 +53,9 @@ impl Usage<'_> {
     }
 
     fn enter_closure(&mut self, callee: &Known, entry: &mut Entry, depth: usize) {
-        let Some(closure @ Known::Closure(function, _)) = callee.alternatives().iter().find(|it| matches!(it, Known::Closure(..))) else {
+        let Some(closure @ Known::Closure(function, _)) =
+            callee.alternatives().iter().find(|it| matches!(it, Known::Closure(..)))
+        else {
             return;
         };
         let mut args = Vec::new();
@@ -111,7 +114,8 @@ impl Usage<'_> {
     fn construct(&mut self, class: &Sym, this: Option<Known>, args: &[Known]) -> Known {
         let this = this.unwrap_or_else(|| self.instance(class));
         if let Some(constructor) = self.world().constructor(class) {
-            let closure = self.eval(&constructor.body, &Rc::new(Frame { user: constructor.clone(), this: this.clone() }));
+            let closure =
+                self.eval(&constructor.body, &Rc::new(Frame { user: constructor.clone(), this: this.clone() }));
             self.invoke(&closure, args);
         }
         this
@@ -147,7 +151,11 @@ impl Usage<'_> {
     }
 
     fn method_call(&mut self, receiver: &Known, name: &Name, builtin: Option<Builtin>, args: &[Known]) -> Known {
-        let own = if builtin.is_some() && matches!(receiver, Known::Slot(_)) { Known::Unknown } else { self.member(receiver, name) };
+        let own = if builtin.is_some() && matches!(receiver, Known::Slot(_)) {
+            Known::Unknown
+        } else {
+            self.member(receiver, name)
+        };
         match builtin {
             Some(builtin) if !own.alternatives().iter().any(|it| matches!(it, Known::Closure(..))) => {
                 receiver.slots().into_iter().for_each(|id| self.slots[id].methods.push(name.clone()));
@@ -175,7 +183,9 @@ impl Usage<'_> {
     fn run(&mut self, function: &Arc<Function>, frame: &Rc<Frame>, args: &[Known]) -> Known {
         if let Some((_, outer, _)) = self.stack.iter().find(|(running, ..)| Arc::ptr_eq(running, function)) {
             let pairs: Vec<_> = args.iter().zip(outer).map(|(inner, outer)| (inner.slots(), outer.slots())).collect();
-            for (inner, outer) in pairs.into_iter().filter_map(|(inner, outer)| Some((*inner.first()?, *outer.first()?))) {
+            for (inner, outer) in
+                pairs.into_iter().filter_map(|(inner, outer)| Some((*inner.first()?, *outer.first()?)))
+            {
                 self.slots[inner].same_as = self.slots[inner].same_as.or((inner > outer).then_some(outer));
             }
             return Known::Unknown;
@@ -185,7 +195,11 @@ impl Usage<'_> {
         }
         let user = &frame.user;
         let is_named = user.function().is_some_and(|own| Arc::ptr_eq(own, function));
-        let called_as = if user.kind == SymbolKind::Constructor { user.owner.as_deref().unwrap_or_default() } else { user.short_name() };
+        let called_as = if user.kind == SymbolKind::Constructor {
+            user.owner.as_deref().unwrap_or_default()
+        } else {
+            user.short_name()
+        };
         let examples = if is_named { self.examples.of(called_as) } else { &[] };
         for (index, param) in function.params.iter().enumerate() {
             let mut value = args.get(index).cloned().unwrap_or_default();

@@ -162,7 +162,8 @@ impl Usage<'_> {
             return Known::Number;
         }
         let lineage = object.class.as_ref().map(|class| self.world().lineage(class)).unwrap_or_default();
-        if let Some(member) = lineage.iter().find_map(|class| class.member(name)).filter(|member| member.is_callable()) {
+        if let Some(member) = lineage.iter().find_map(|class| class.member(name)).filter(|member| member.is_callable())
+        {
             let frame = Rc::new(Frame { user: member.clone(), this: Known::Object(id) });
             let closure = self.eval(&member.body, &frame);
             return if member.kind == SymbolKind::Getter { self.invoke(&closure, &[]) } else { closure };
@@ -199,7 +200,8 @@ impl Usage<'_> {
             Known::Slot(id) => this.inner(*id, Way::Key),
             Known::Object(id) if this.objects[*id].is_list => Known::Number,
             Known::Object(id) => {
-                let names = this.objects[*id].fields.iter().map(|(name, _)| Known::Literal(Literal::Text(name.clone())));
+                let names =
+                    this.objects[*id].fields.iter().map(|(name, _)| Known::Literal(Literal::Text(name.clone())));
                 names.fold(this.objects[*id].keys.clone(), Known::or)
             }
             _ => Known::Unknown,
@@ -219,7 +221,8 @@ impl Usage<'_> {
         }
         let keys = self.keys(object);
         self.liken(key, &keys);
-        let by_number = key.alternatives().iter().any(|it| matches!(it, Known::Number | Known::Literal(Literal::Number(_))));
+        let by_number =
+            key.alternatives().iter().any(|it| matches!(it, Known::Number | Known::Literal(Literal::Number(_))));
         found.or(self.item(object, if by_number { Kind::Sequence } else { Kind::Dictionary }))
     }
 
@@ -286,7 +289,13 @@ impl Usage<'_> {
         match class {
             Known::Class(class) => subject.slots().into_iter().for_each(|id| self.slots[id].classes.push(class.key())),
             Known::Outside(name, _) => {
-                let kinds = [("Date", Kind::Date), ("RegExp", Kind::Regex), ("Map", Kind::Map), ("Set", Kind::Set), ("Array", Kind::List)];
+                let kinds = [
+                    ("Date", Kind::Date),
+                    ("RegExp", Kind::Regex),
+                    ("Map", Kind::Map),
+                    ("Set", Kind::Set),
+                    ("Array", Kind::List),
+                ];
                 kinds.iter().filter(|(known, _)| *known == &**name).for_each(|(_, kind)| self.accept(subject, *kind));
             }
             _ => {}
@@ -317,7 +326,9 @@ impl Usage<'_> {
                 for (index, inner) in items.iter().enumerate() {
                     let item = self.each(&value, |this, one| match one {
                         Known::Slot(id) => this.inner(*id, Way::Position(index)),
-                        Known::Object(id) if !this.objects[*id].fields.is_empty() => this.member(one, &index.to_string().into()),
+                        Known::Object(id) if !this.objects[*id].fields.is_empty() => {
+                            this.member(one, &index.to_string().into())
+                        }
                         _ => this.item(one, Kind::List),
                     });
                     self.assign(inner, item, frame, afresh);

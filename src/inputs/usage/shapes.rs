@@ -23,13 +23,15 @@ impl Shaper<'_> {
             Some(item) => self.part(item, 0),
             None => Part::new("".into(), Shape::Any, false),
         });
-        let inferred = || entry.follow_ups.iter().map(|(method, entry)| (method.clone(), self.signature(entry))).collect();
+        let inferred =
+            || entry.follow_ups.iter().map(|(method, entry)| (method.clone(), self.signature(entry))).collect();
         Signature { params, rest, follow_ups: self.declared_follow_ups(entry).unwrap_or_else(inferred) }
     }
 
     fn declared_follow_ups(&self, entry: &Entry) -> Option<Vec<(Option<Name>, Signature)>> {
         let (symbol, phase) = entry.declared_by.as_ref()?;
-        let Shape::Function(Some(params), _) = shape_of(self.usage.worlds[*phase], symbol, &symbol.function()?.returns) else {
+        let Shape::Function(Some(params), _) = shape_of(self.usage.worlds[*phase], symbol, &symbol.function()?.returns)
+        else {
             return None;
         };
         Some(vec![(None, Signature { params, ..Signature::default() })])
@@ -50,9 +52,10 @@ impl Shaper<'_> {
         if let Some(outer) = slot.same_as {
             return if unrolled < MAX_UNROLLED { self.shape(outer, unrolled + 1) } else { Shape::Never };
         }
-        let declared = slot.declared.iter().zip(self.usage.worlds).filter_map(|(declared, world)| {
-            declared.as_ref().map(|(declared, user)| shape_of(world, user, declared))
-        });
+        let declared =
+            slot.declared.iter().zip(self.usage.worlds).filter_map(|(declared, world)| {
+                declared.as_ref().map(|(declared, user)| shape_of(world, user, declared))
+            });
         // What only the second world declares must not overrule how the first one uses the value.
         let usable = slot.declared[0].is_some() || slot.kinds.iter().all(|(_, phase)| *phase > 0);
         self.refine(declared.reduce(Shape::widen).filter(|_| usable).unwrap_or_default(), Some(id), unrolled)
@@ -77,18 +80,23 @@ impl Shaper<'_> {
             Shape::Text(_) => self.text(slot, unrolled),
             Shape::List(item) => Shape::List(below(item, Way::Item)),
             Shape::Set(item) => Shape::Set(below(item, Way::Item)),
-            Shape::Tuple(items) => Shape::Tuple(items.into_iter().enumerate().map(|(at, it)| *below(Box::new(it), Way::Position(at))).collect()),
+            Shape::Tuple(items) => Shape::Tuple(
+                items.into_iter().enumerate().map(|(at, it)| *below(Box::new(it), Way::Position(at))).collect(),
+            ),
             Shape::Map(key, value) => Shape::Map(below(key, Way::Key), below(value, Way::Item)),
-            Shape::Dictionary(key, value) if fields(slot).next().is_none() => Shape::Dictionary(below(key, Way::Key), below(value, Way::Item)),
+            Shape::Dictionary(key, value) if fields(slot).next().is_none() => {
+                Shape::Dictionary(below(key, Way::Key), below(value, Way::Item))
+            }
             Shape::Dictionary(_, value) => {
                 let named = fields(slot).map(|(name, _)| Part::new(name.clone(), (*value).clone(), false));
                 self.record(named.collect(), slot, unrolled)
             }
             Shape::Record(parts) => self.record(parts, slot, unrolled),
             Shape::Function(params, result) => Shape::Function(params, below(result, Way::Result)),
-            Shape::Instance(instance) => {
-                Shape::Instance(Box::new(Instance { wanted: fields(slot).map(|(name, _)| name.clone()).collect(), ..*instance }))
-            }
+            Shape::Instance(instance) => Shape::Instance(Box::new(Instance {
+                wanted: fields(slot).map(|(name, _)| name.clone()).collect(),
+                ..*instance
+            })),
             other => other,
         };
         let examples: Vec<_> = slot.examples.iter().filter(|example| fits(&refined, example)).cloned().collect();
@@ -104,10 +112,19 @@ impl Shaper<'_> {
             if parts.iter().all(|part| part.name != *name) {
                 let part = self.part(id, unrolled);
                 // It may belong to another alternative of the declared type.
-                parts.push(Part { name: name.clone(), optional: part.optional || is_declared, rare: part.rare || is_declared, ..part });
+                parts.push(Part {
+                    name: name.clone(),
+                    optional: part.optional || is_declared,
+                    rare: part.rare || is_declared,
+                    ..part
+                });
             }
         }
-        for method in slot.methods.iter().filter(|method| !is_declared && !matches!(&***method, "toString" | "hasOwnProperty" | "valueOf" | "then")) {
+        for method in slot
+            .methods
+            .iter()
+            .filter(|method| !is_declared && !matches!(&***method, "toString" | "hasOwnProperty" | "valueOf" | "then"))
+        {
             if parts.iter().all(|part| part.name != *method) {
                 let result = self.below(Shape::Any, slot, Way::Item, unrolled);
                 parts.push(Part::new(method.clone(), Shape::Function(None, result), false));
@@ -134,11 +151,15 @@ impl Shaper<'_> {
                 _ => {}
             }
         }
-        let split = slot.inner.iter().find_map(|(way, id)| if let Way::Split(separator) = way { Some((separator, *id)) } else { None });
+        let split = slot
+            .inner
+            .iter()
+            .find_map(|(way, id)| if let Way::Split(separator) = way { Some((separator, *id)) } else { None });
         let has = |kind| slot.kinds.iter().any(|(known, _)| *known == kind);
         hints.format = match (split, slot.at(&Way::Parsed)) {
             (Some((separator, list)), _) => {
-                let pieces = self.slot(list).inner.iter().filter(|(way, _)| matches!(way, Way::Position(_) | Way::Item));
+                let pieces =
+                    self.slot(list).inner.iter().filter(|(way, _)| matches!(way, Way::Position(_) | Way::Item));
                 Format::Joined(separator.clone(), pieces.map(|(_, id)| self.text(self.slot(*id), unrolled)).collect())
             }
             (_, Some(parsed)) => Format::Number(numbers(self.slot(parsed))),
@@ -156,7 +177,11 @@ impl Shaper<'_> {
         let offers = |class: &&Sym| !methods.is_empty() && methods.iter().all(|(name, _)| class.member(name).is_some());
         let likely = self.classes.iter().filter(offers).map(Sym::key);
         if let Some(class) = slot.classes.first().cloned().or(likely.into_iter().next()) {
-            let instance = self.refine(Shape::Instance(Box::new(Instance { class, wanted: Vec::new(), item: None })), id, unrolled);
+            let instance = self.refine(
+                Shape::Instance(Box::new(Instance { class, wanted: Vec::new(), item: None })),
+                id,
+                unrolled,
+            );
             if let Some(record) = kinds.iter().position(|kind| *kind == Kind::Record) {
                 shapes.remove(record);
             }
@@ -176,7 +201,10 @@ fn fields(slot: &Slot) -> impl Iterator<Item = (&Name, SlotId)> {
 }
 
 fn numbers(slot: &Slot) -> Vec<f64> {
-    slot.literals.iter().filter_map(|(literal, _)| if let Literal::Number(number) = literal { Some(*number) } else { None }).collect()
+    slot.literals
+        .iter()
+        .filter_map(|(literal, _)| if let Literal::Number(number) = literal { Some(*number) } else { None })
+        .collect()
 }
 
 /// The likeliest kind, then the others that the code asks about.
@@ -184,7 +212,8 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
     let earliest = slot.kinds.iter().map(|(_, phase)| *phase).min();
     let votes = |kind| slot.kinds.iter().filter(|&&(known, phase)| known == kind && Some(phase) == earliest).count();
     let named = meaning(&slot.name);
-    let is_numeric = matches!(named, Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year);
+    let is_numeric =
+        matches!(named, Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year);
     let has_item_fields = slot.at(&Way::Item).is_some();
     let own_fields = fields(slot).filter(|(name, _)| &***name != "size").count();
     let has_positions = slot.at(&Way::Position(0)).is_some();
@@ -201,12 +230,26 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
         (Kind::Map, 5 * votes(Kind::Map).min(1)),
         (Kind::Bool, 6 * votes(Kind::Bool)),
         (Kind::Regex, 5 * votes(Kind::Regex)),
-        (if named == Meaning::Many || has_item_fields && named == Meaning::Unknown { Kind::List } else { Kind::Text }, 3 * votes(Kind::Sequence).min(1)),
-        (Kind::Number, 2 * usize::from(votes(Kind::Addend) > 0 && (is_numeric || matches!(named, Meaning::Unknown | Meaning::Many)))),
+        (
+            if named == Meaning::Many || has_item_fields && named == Meaning::Unknown {
+                Kind::List
+            } else {
+                Kind::Text
+            },
+            3 * votes(Kind::Sequence).min(1),
+        ),
+        (
+            Kind::Number,
+            2 * usize::from(
+                votes(Kind::Addend) > 0 && (is_numeric || matches!(named, Meaning::Unknown | Meaning::Many)),
+            ),
+        ),
         (Kind::Promise, votes(Kind::Promise).min(1)),
     ];
-    let best = scores.iter().rev().filter(|(_, score)| *score > 0).max_by_key(|(_, score)| *score).map(|(kind, _)| *kind);
-    let flag = (slot.optional && matches!(named, Meaning::Flag | Meaning::Unknown) && slot.examples.is_empty()).then_some(Kind::Bool);
+    let best =
+        scores.iter().rev().filter(|(_, score)| *score > 0).max_by_key(|(_, score)| *score).map(|(kind, _)| *kind);
+    let flag = (slot.optional && matches!(named, Meaning::Flag | Meaning::Unknown) && slot.examples.is_empty())
+        .then_some(Kind::Bool);
     let mut kinds = Vec::new();
     for kind in best.into_iter().chain(slot.tested_for.iter().copied()).chain(flag.filter(|_| best.is_none())) {
         if !kinds.contains(&kind) {
@@ -225,7 +268,9 @@ fn blank(kind: Kind, slot: &Slot) -> Shape {
         Kind::List if positions > 0 && slot.at(&Way::Item).is_none() => Shape::Tuple(vec![Shape::Any; positions]),
         Kind::List => Shape::List(any()),
         Kind::Set => Shape::Set(any()),
-        Kind::Map if slot.at(&Way::Item).is_some() && slot.methods.iter().all(|it| matches!(&**it, "has" | "add")) => Shape::Set(Box::new(Shape::text())),
+        Kind::Map if slot.at(&Way::Item).is_some() && slot.methods.iter().all(|it| matches!(&**it, "has" | "add")) => {
+            Shape::Set(Box::new(Shape::text()))
+        }
         Kind::Map => Shape::Map(Box::new(Shape::text()), any()),
         Kind::Dictionary => Shape::Dictionary(Box::new(Shape::text()), any()),
         Kind::Record => Shape::Record(Vec::new()),

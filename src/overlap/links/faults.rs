@@ -24,7 +24,8 @@ impl Fault {
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.way, &self.name) == (other.way, &other.name) && (self.way != "wrong-arguments" || self.problem == other.problem)
+        (self.way, &self.name) == (other.way, &other.name)
+            && (self.way != "wrong-arguments" || self.problem == other.problem)
     }
 }
 
@@ -37,7 +38,8 @@ pub fn faults_in(world: &World, file: &str) -> Vec<Fault> {
     }
     for symbol in world.symbols(file) {
         for used in symbol.uses.iter().chain(&symbol.type_uses).filter(|used| used.access != Access::Probe) {
-            let fault = fault_of_use(world, &symbol, used).filter(|fault| !outline.partial || fault.way != "undefined-name");
+            let fault =
+                fault_of_use(world, &symbol, used).filter(|fault| !outline.partial || fault.way != "undefined-name");
             faults.extend(fault.map(|fault| Fault { line: used.line, ..fault }));
         }
     }
@@ -47,7 +49,8 @@ pub fn faults_in(world: &World, file: &str) -> Vec<Fault> {
     let passed_on = outline.star_exports.iter().map(whole).chain(outline.exports.values().cloned());
     for (reference, line, checked) in imports.chain(loaded).chain(passed_on.map(|reference| (reference, 1, true))) {
         let fault = fault_of_binding(world, file, &reference, world.bind(file, &reference));
-        let is_news = |fault: &Fault| (checked || fault.way == "missing-module") && !faults.iter().any(|it| it.is_like(fault));
+        let is_news =
+            |fault: &Fault| (checked || fault.way == "missing-module") && !faults.iter().any(|it| it.is_like(fault));
         faults.extend(fault.filter(is_news).map(|fault| Fault { line, ..fault }));
     }
     faults
@@ -80,7 +83,9 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
         Fault::new("missing-member", name, Some(&owner.file), format!("`{}` has no member `{name}`", owner.name))
     };
     match (world.bind_in(user, reference), used.access) {
-        (Binding::Symbol(callee, rest), Access::Call(Some(count))) if rest.is_empty() => wrong_count(world, user, &callee, count),
+        (Binding::Symbol(callee, rest), Access::Call(Some(count))) if rest.is_empty() => {
+            wrong_count(world, user, &callee, count)
+        }
         (_, Access::Write) if !reference.path.is_empty() => None,
         (Binding::Symbol(owner, rest), _) => absent_member(world, &owner, &rest).map(|name| missing(&owner, name)),
         (Binding::Unknown, _) if is_on_instance(&reference.root) => {
@@ -88,7 +93,8 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
             let assigns = |it: &Use| it.access == Access::Write && it.reference.path.last() == Some(name);
             let family = world.lineage(&class);
             let assigned = family.iter().flat_map(|class| &class.outline.symbols).any(|it| it.uses.iter().any(assigns));
-            (!assigned && absent_member(world, &class, std::slice::from_ref(name)).is_some()).then(|| missing(&class, name))
+            (!assigned && absent_member(world, &class, std::slice::from_ref(name)).is_some())
+                .then(|| missing(&class, name))
         }
         (binding, _) => fault_of_binding(world, &user.file, reference, binding),
     }
@@ -119,7 +125,8 @@ fn absent_member<'p>(world: &World, owner: &Sym, path: &'p [Name]) -> Option<&'p
 fn wrong_count(world: &World, caller: &Sym, callee: &Sym, count: usize) -> Option<Fault> {
     let code = if callee.kind == SymbolKind::Class { world.constructor(callee)? } else { callee.clone() };
     let Expr::Function(function) = &code.body else { return None };
-    let checked = [caller, &code].iter().all(|it| it.language().is_some_and(|language| language.checks_arity(&it.file)));
+    let checked =
+        [caller, &code].iter().all(|it| it.language().is_some_and(|language| language.checks_arity(&it.file)));
     let (fewest, most) = function.arity();
     let lacks = count < fewest && (checked || (count..fewest).any(|index| is_needed(function, index)));
     let wanted = if lacks { format!("needs {fewest}") } else { format!("takes {most}") };

@@ -15,7 +15,17 @@ pub fn lost_members(comparison: &Comparison, author: Side) -> Vec<Clash> {
         let mut add = |way, line, name: &Name, owner: &Sym, problem| {
             let (file, source) = (symbol.file.to_string(), owner.file.to_string());
             let successor = successor(comparison, author.other(), &source, name);
-            clashes.push(Clash { file, line, symbol: Some(symbol.clone()), author, way, name: name.clone(), source, problem, successor });
+            clashes.push(Clash {
+                file,
+                line,
+                symbol: Some(symbol.clone()),
+                author,
+                way,
+                name: name.clone(),
+                source,
+                problem,
+                successor,
+            });
         };
         if let Some((name, owner)) = gone.get_key_value(symbol.short_name())
             && overrides(own, &written)
@@ -26,7 +36,9 @@ pub fn lost_members(comparison: &Comparison, author: Side) -> Vec<Clash> {
         }
         let lines = comparison.changed_lines(author, symbol);
         for used in symbol.uses.iter().filter(|used| lines.contains(&used.line) && used.access != Access::Probe) {
-            let Some((name, owner)) = used.reference.path.iter().find_map(|name| gone.get_key_value(name)) else { continue };
+            let Some((name, owner)) = used.reference.path.iter().find_map(|name| gone.get_key_value(name)) else {
+                continue;
+            };
             let is_elsewhere = |it: &Sym| merge.outline(&it.file).is_some_and(|outline| defines(&outline, name));
             let reach = graph.reach(&written, &[]);
             let reached = || reach.steps.iter().map(|step| &step.symbol);
@@ -65,7 +77,11 @@ fn defined_by(symbol: &crate::code::Symbol) -> Vec<Name> {
     let assigned = symbol.uses.iter().filter(|used| used.access == Access::Write && used.reference.root == Root::This);
     let mut names: Vec<Name> = assigned.filter_map(|used| used.reference.path.first().cloned()).collect();
     names.extend(symbol.owner.as_ref().map(|_| symbol.short_name().into()));
-    let parts = if let Type::Intersection(parts) = &symbol.declared { &parts[..] } else { std::slice::from_ref(&symbol.declared) };
+    let parts = if let Type::Intersection(parts) = &symbol.declared {
+        &parts[..]
+    } else {
+        std::slice::from_ref(&symbol.declared)
+    };
     for part in parts.iter().filter(|_| symbol.kind == SymbolKind::Type) {
         if let Type::Record(fields) = part {
             names.extend(fields.iter().map(|field| field.name.clone()));
@@ -84,19 +100,24 @@ fn mentions(symbol: &Sym, name: &Name) -> bool {
 
 fn overrides(world: &World, method: &Sym) -> bool {
     let ancestors = method.parent().map(|class| world.lineage(&class)).unwrap_or_default();
-    method.kind == SymbolKind::Method && ancestors.iter().skip(1).any(|class| class.member(method.short_name()).is_some())
+    method.kind == SymbolKind::Method
+        && ancestors.iter().skip(1).any(|class| class.member(method.short_name()).is_some())
 }
 
 /// Whether `user` declares a parameter as `owner`, or a list of it, and reads `name` from a local value.
 fn reads_from_declared(world: &World, user: &Sym, owner: &Sym, name: &Name) -> bool {
-    let declares = user.type_uses.iter().any(|used| world.bind(&user.file, &used.reference).symbol().as_ref() == Some(owner));
+    let declares =
+        user.type_uses.iter().any(|used| world.bind(&user.file, &used.reference).symbol().as_ref() == Some(owner));
     let is_key = |entries: &[(Option<Name>, Pattern)]| entries.iter().any(|(key, _)| key.as_ref() == Some(name));
     let mut reads = false;
     user.body.walk(&mut |expr| match expr {
         Expr::Member(object, member, _) => reads |= member == name && matches!(**object, Expr::Local(_)),
         Expr::Bind(pattern, _) => reads |= matches!(&**pattern, Pattern::Record(entries) if is_key(entries)),
         Expr::Function(function) => {
-            reads |= function.params.iter().any(|param| matches!(&param.pattern, Pattern::Record(entries) if is_key(entries)));
+            reads |= function
+                .params
+                .iter()
+                .any(|param| matches!(&param.pattern, Pattern::Record(entries) if is_key(entries)));
         }
         _ => {}
     });

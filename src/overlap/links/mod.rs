@@ -73,10 +73,21 @@ fn attribute(comparison: &Comparison, file: &str, fault: Fault) -> Clash {
     let merged = text(Role::Merge);
     let line = merged.lines().nth(fault.line.saturating_sub(1) as usize).unwrap_or_default();
     let copies = |side| text(Role::Of(side)).lines().filter(|own| *own == line).count();
-    let author = if copies(Side::A) > copies(Side::B) || !comparison.touches(Side::B, file) { Side::A } else { Side::B };
+    let author =
+        if copies(Side::A) > copies(Side::B) || !comparison.touches(Side::B, file) { Side::A } else { Side::B };
     let source = fault.source.unwrap_or_else(|| file.into());
     let successor = successor(comparison, author.other(), &source, &fault.name);
-    Clash { file: file.into(), line: fault.line, symbol, author, way: fault.way, name: fault.name, source, problem: fault.problem, successor }
+    Clash {
+        file: file.into(),
+        line: fault.line,
+        symbol,
+        author,
+        way: fault.way,
+        name: fault.name,
+        source,
+        problem: fault.problem,
+        successor,
+    }
 }
 
 /// The symbol that `side` added to `file` with the most tokens in common with the one that it removed.
@@ -85,7 +96,9 @@ fn successor(comparison: &Comparison, side: Side, file: &str, name: &str) -> Opt
     let hashes = |symbol: &Sym| symbol.tokens.iter().map(|token| token.hash).collect::<BTreeSet<_>>();
     let old = hashes(gone);
     let likeness = |new: &Sym| 100 * old.intersection(&hashes(new)).count() / old.union(&hashes(new)).count().max(1);
-    let added = comparison.changed(side).filter(|new| new.kind == gone.kind && (new.name == gone.name || comparison.is_new(new)));
+    let added = comparison
+        .changed(side)
+        .filter(|new| new.kind == gone.kind && (new.name == gone.name || comparison.is_new(new)));
     let best = added.max_by_key(|new| (likeness(new), &*new.file == file)).filter(|new| likeness(new) >= 50)?;
     Some(if *best.file == *gone.file { best.name.clone() } else { format!("{} in {}", best.name, best.file).into() })
 }
