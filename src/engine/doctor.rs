@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
+use crate::run::{Runtime, kernel_confines};
+
+const OLDEST_NODE: u32 = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,7 +45,11 @@ impl Diagnosis {
 }
 
 pub fn doctor(cwd: &Path) -> Vec<Diagnosis> {
-    let mut diagnoses = vec![Diagnosis::of("git", Health::Broken, git())];
+    let mut diagnoses = vec![
+        Diagnosis::of("git", Health::Broken, version(Path::new("git"))),
+        Diagnosis::of("Node", Health::Broken, node(cwd)),
+        Diagnosis::of("confinement", Health::Limited, confinement()),
+    ];
     match Repo::open(cwd) {
         Ok(repo) => diagnoses.extend([
             Diagnosis::of("repository", Health::Limited, selection(&repo)),
@@ -53,10 +60,30 @@ pub fn doctor(cwd: &Path) -> Vec<Diagnosis> {
     diagnoses
 }
 
-fn git() -> Result<String> {
-    let output = Command::new("git").arg("--version").output();
-    let output = output.map_err(|error| Error::refused(format!("cannot run git: {error}"), "Install git."))?;
+fn version(program: &Path) -> Result<String> {
+    let output = Command::new(program).arg("--version").output().map_err(|error| {
+        Error::refused(format!("cannot run {}: {error}", program.display()), "Install it, and put it on PATH.")
+    })?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+fn node(cwd: &Path) -> Result<String> {
+    let program = Runtime::node(Some(cwd))?.program;
+    let version = version(&program)?;
+    let finding = format!("{version} at {}", program.display());
+    match version.trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok()) {
+        Some(OLDEST_NODE..) => Ok(finding),
+        _ => Err(Error::refused(finding, format!("Install Node.js {OLDEST_NODE} or later."))),
+    }
+}
+
+fn confinement() -> Result<String> {
+    if kernel_confines() {
+        return Ok("the kernel restricts files and the network".into());
+    }
+    let hint = "Probes run under the runtime's own guards. Calls, promises and patches need \
+                QUIETCLASH_TRUST_SUPPLIED_CODE=1.";
+    Err(Error::refused("the kernel cannot restrict files and the network here", hint))
 }
 
 fn selection(repo: &Repo) -> Result<String> {
