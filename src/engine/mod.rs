@@ -8,9 +8,11 @@ mod paths;
 mod post;
 mod recall;
 mod request;
+mod status;
 
 pub use check::check;
 pub use doctor::{Diagnosis, Health, doctor};
 pub use explain::{ExplainRequest, explain};
 pub use post::{Decision, DecisionPromise, Failure, accept, post_decision, report_failure};
 pub use request::{Call, CheckRequest, Promise, Tests};
+pub use status::{PERSON, settle, status, status_of};

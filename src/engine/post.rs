@@ -111,7 +111,7 @@ fn record(repo: &Repo, statement: Statement, agent: Option<String>, files: Optio
     let folder =
         || repo.checkout().unwrap_or(repo.common_dir()).file_name().unwrap_or_default().to_string_lossy().into();
     let agent = agent.or_else(|| branch.clone()).unwrap_or_else(folder);
-    Ok(Record { agent, branch, statement, files, supersedes: None, accepts: None, promise: None })
+    Ok(Record { agent, branch, statement, files, supersedes: None, accepts: None, promise: None, edit: None })
 }
 
 fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
@@ -121,7 +121,7 @@ fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
     }
     record.files.sort();
     record.files.dedup();
-    let mut ledger = Ledger::open(repo.common_dir())?;
+    let ledger = Ledger::open(repo.common_dir())?;
     if let Some(id) = &record.supersedes
         && !ledger.contains(id)?
     {
@@ -148,6 +148,6 @@ fn given(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn required(name: &str, text: &str) -> Result<String> {
+pub(super) fn required(name: &str, text: &str) -> Result<String> {
     given(Some(text.into())).ok_or_else(|| Error::refused(format!("`{name}` is empty"), "Fill it in."))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, Params, TransactionBehavior, params};
+use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -30,6 +30,8 @@ pub struct Record {
     pub accepts: Option<String>,
     /// A promise's sentence and test.
     pub promise: Option<(String, TestFile)>,
+    /// For a failed test run, a hash of the edit before it.
+    pub edit: Option<String>,
 }
 
 /// A record in the log.
@@ -60,10 +62,28 @@ impl Ledger {
     }
 
     /// Returns the new event's id, once it is on disk.
-    pub fn append(&mut self, record: &Record) -> Result<String> {
-        let id = uuid::Uuid::new_v4().simple().to_string();
-        insert(&mut self.connection, &id, record).map_err(|error| schema::failure(&self.file, error))?;
+    pub fn append(&self, record: &Record) -> Result<String> {
+        let id = super::new_id();
+        self.write(|connection| insert(connection, &id, record, None))?;
         Ok(id)
+    }
+
+    /// Runs `work` with no other writer, and keeps all of its writes or none.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.connection.is_autocommit() {
+            return work();
+        }
+        let transaction =
+            self.read(|_| Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate))?;
+        let outcome = work()?;
+        self.read(|_| transaction.commit())?;
+        Ok(outcome)
+    }
+
+    /// The latest standing entries of one kind, newest first.
+    pub fn entries(&self, kind: &str, limit: u32) -> Result<Vec<Entry>> {
+        let events = self.select("standing WHERE kind = ? ORDER BY seq DESC LIMIT ?", params![kind, limit])?;
+        Ok(events.into_iter().map(Entry::from).collect())
     }
 
     /// Reads the whole file, and returns the number of events.
@@ -129,40 +149,53 @@ impl Ledger {
     }
 
     fn select(&self, source: &str, parameters: impl Params) -> Result<Vec<Event>> {
-        let rows = || -> rusqlite::Result<Vec<(String, String, String)>> {
-            let mut statement = self.connection.prepare_cached(&format!("SELECT id, at, body FROM {source}"))?;
-            statement.query_map(parameters, |row| row.try_into())?.collect()
-        };
-        let rows = rows().map_err(|error| schema::failure(&self.file, error))?;
+        let rows = self.rows(&format!("SELECT id, at, body FROM {source}"), parameters)?;
         // Kinds of event that this version does not know are passed over.
         let known = |(id, at, body): (_, _, String)| Some(Event { id, at, record: serde_json::from_str(&body).ok()? });
         Ok(rows.into_iter().filter_map(known).collect())
     }
+
+    pub(super) fn rows<T>(&self, query: &str, parameters: impl Params) -> Result<Vec<T>>
+    where
+        T: for<'r> TryFrom<&'r Row<'r>, Error = rusqlite::Error>,
+    {
+        self.read(|connection| connection.prepare_cached(query)?.query_map(parameters, |row| row.try_into())?.collect())
+    }
+
+    pub(super) fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        work(&self.connection).map_err(|error| schema::failure(&self.file, error))
+    }
+
+    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.atomically(|| self.read(work))
+    }
 }
 
-fn insert(connection: &mut Connection, id: &str, record: &Record) -> rusqlite::Result<()> {
+/// `sent` is the time of an event from another machine.
+pub(super) fn insert(connection: &Connection, id: &str, record: &Record, sent: Option<&str>) -> rusqlite::Result<()> {
     let terms = Terms::of(record);
     let mut tags: Vec<_> = record.files.iter().map(|file| ("file", file)).collect();
     tags.push(("subject", &terms.key));
     tags.extend(record.accepts.iter().map(|finding| ("accepts", finding)));
+    tags.extend(record.edit.iter().map(|edit| ("edit", edit)));
     if let (Some(branch), Statement::Decision { .. }) = (&record.branch, &record.statement) {
         tags.extend(record.accepts.is_none().then_some(("branch", branch)));
-        tags.extend(record.promise.is_some().then_some(("promise", branch)));
+        tags.extend((record.promise.is_some() && sent.is_none()).then_some(("promise", branch)));
     }
 
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    transaction.execute(
-        "INSERT INTO events (id, kind, agent, supersedes, body) VALUES (?1, ?4 ->> 'kind', ?2, ?3, ?4)",
-        params![id, record.agent, record.supersedes, json!(record).to_string()],
+    connection.execute(
+        "INSERT INTO events (id, kind, agent, supersedes, body, at, remote)
+         VALUES (?1, ?4 ->> 'kind', ?2, ?3, ?4, coalesce(?5, strftime('%Y-%m-%dT%H:%M:%SZ')), ?5 NOTNULL)",
+        params![id, record.agent, record.supersedes, json!(record).to_string(), sent],
     )?;
-    let seq = transaction.last_insert_rowid();
+    let seq = connection.last_insert_rowid();
     for (name, value) in tags {
-        transaction.execute("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", params![name, value, seq])?;
+        connection.execute("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", params![name, value, seq])?;
     }
     let (subject, detail) = terms.searchable();
-    transaction
-        .execute("INSERT INTO words (rowid, subject, detail) VALUES (?, ?, ?)", params![seq, subject, detail])?;
-    transaction.commit()
+    connection
+        .execute("INSERT INTO words (rowid, subject, detail) VALUES (?, ?, ?)", params![seq, subject, detail])
+        .map(drop)
 }
 
 impl From<Event> for Entry {

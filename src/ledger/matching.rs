@@ -34,6 +34,7 @@ impl Terms {
             Statement::Decision { topic, choice, rationale } => (&**topic, &**choice, rationale),
             // An approach is a whole sentence, so each of its words says less than a topic's.
             Statement::Failure { approach, error } => ("", &**approach, error),
+            Statement::Knowledge { topic, text } => (&**topic, "", text),
         };
         let stems = |text| keywords(text).take(MOST_DETAIL_WORDS).collect();
         let key = subject_key(if subject.is_empty() { choice } else { subject });

@@ -1,16 +1,26 @@
 //! What a repository remembers, shared by all its worktrees: an event log, and the latest runs.
 
 mod events;
+mod footprint;
+mod live;
 mod matching;
 mod runs;
 mod schema;
+mod sharing;
 mod words;
 
 use std::path::{Path, PathBuf};
 
 pub use events::{Event, Ledger, Record};
+pub use footprint::*;
+pub use live::Live;
 pub use runs::{RunKey, Runs};
+pub use sharing::Shared;
 
-fn folder(common_dir: &Path) -> PathBuf {
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
+pub fn folder(common_dir: &Path) -> PathBuf {
     common_dir.join("quietclash")
 }

@@ -12,26 +12,45 @@ use crate::error::{Error, Result};
 const MIGRATIONS: &[&str] = &["
     -- `seq` orders this copy of the log; `id` names an event on every machine.
     CREATE TABLE events (
-        seq        INTEGER PRIMARY KEY,
+        seq        INTEGER PRIMARY KEY AUTOINCREMENT,
         id         TEXT NOT NULL UNIQUE,
         kind       TEXT NOT NULL,
         at         TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
         agent      TEXT NOT NULL,
         supersedes TEXT,
+        -- A later event of the same kind and slot takes this one's place.
+        slot       TEXT,
+        remote     INTEGER NOT NULL DEFAULT false,
         body       TEXT NOT NULL
     ) STRICT;
+    CREATE INDEX events_slots ON events (kind, slot);
     CREATE INDEX events_superseded ON events (supersedes) WHERE supersedes IS NOT NULL;
     CREATE VIEW standing AS
         SELECT * FROM events WHERE NOT EXISTS (SELECT 1 FROM events later WHERE later.supersedes = events.id);
 
-    -- Both indexes are derived from `events`.
+    -- These indexes are derived from `events`.
     CREATE TABLE tags (
         name  TEXT NOT NULL,
         value TEXT NOT NULL,
-        seq   INTEGER NOT NULL REFERENCES events,
+        seq   INTEGER NOT NULL,
         PRIMARY KEY (name, value, seq)
     ) STRICT, WITHOUT ROWID;
     CREATE VIRTUAL TABLE words USING fts5 (subject, detail, content = '', contentless_delete = 1);
+    CREATE TABLE vectors (seq INTEGER PRIMARY KEY, passages BLOB NOT NULL) STRICT;
+    CREATE INDEX tags_of_event ON tags (seq);
+    CREATE TRIGGER forget AFTER DELETE ON events BEGIN
+        DELETE FROM tags WHERE seq = old.seq;
+    END;
+
+    -- What stays on this machine.
+    CREATE TABLE origin AS SELECT lower(hex(randomblob(8))) AS id;
+    CREATE TABLE marks (
+        owner TEXT NOT NULL,
+        name  TEXT NOT NULL,
+        value TEXT NOT NULL,
+        at    TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+        PRIMARY KEY (owner, name)
+    ) STRICT, WITHOUT ROWID;
 "];
 
 pub const SALVAGE: &str = "Move the file aside to start a new ledger. `sqlite3 FILE .recover` can salvage its entries.";

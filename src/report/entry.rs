@@ -20,6 +20,7 @@ pub struct Entry {
 pub enum Statement {
     Decision { topic: String, choice: String, rationale: String },
     Failure { approach: String, error: String },
+    Knowledge { topic: String, text: String },
 }
 
 /// Strongest first.

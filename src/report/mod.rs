@@ -3,10 +3,12 @@
 mod entry;
 mod explanation;
 mod finding;
+mod live;
 mod outcome;
 pub mod render;
 
 pub use entry::*;
 pub use explanation::*;
 pub use finding::*;
+pub use live::*;
 pub use outcome::*;

@@ -4,6 +4,7 @@ mod support;
 
 mod git_shapes;
 mod ledger;
+mod live_status;
 mod mcp;
 mod plugin;
 mod process;

@@ -125,6 +125,7 @@ fn quote(page: &mut Page, entry: &Entry) {
             format!("decided {topic:?}: {choice:?}, because {rationale:?}")
         }
         Statement::Failure { approach, error } => format!("tried {approach:?}, and it failed: {error:?}"),
+        Statement::Knowledge { topic, text } => format!("noted on {topic:?}: {text:?}"),
     };
     page.prose(2, PLAIN, &format!("{} {text}", entry.agent));
     page.prose(4, DIM, &format!("{} · {} {}", entry.id, entry.at, entry.files.join(" ")));
