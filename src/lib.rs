@@ -7,6 +7,7 @@ pub mod engine;
 pub mod error;
 pub mod git;
 pub mod inputs;
+pub mod judge;
 pub mod ledger;
 pub mod mcp;
 mod memo;

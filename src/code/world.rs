@@ -81,6 +81,11 @@ impl World {
         &self.library.repo
     }
 
+    /// A disposable world that has these files too.
+    pub fn with_files(&self, files: &[(String, Vec<u8>)]) -> Result<World> {
+        self.library.world(self.repo().with_files(self.commit, files)?)
+    }
+
     pub fn blob(&self, path: &str) -> Option<Id> {
         self.files.tree.entry(path).filter(|entry| entry.kind == EntryKind::File).map(|entry| entry.id)
     }

@@ -1,6 +1,6 @@
 //! One input: a short program of calls, in no particular language.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::code::{Key, Literal, Name};
 
@@ -46,13 +46,13 @@ pub enum Callee {
 }
 
 /// A call of a value, or of one of its methods.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub method: Option<Name>,
     pub args: Vec<Value>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Value {
     Undefined,
@@ -80,18 +80,22 @@ pub enum Value {
     Json(Box<Value>),
     Callback(Callback),
     /// The result of a call, after its actions.
+    #[serde(skip_deserializing)]
     Made(Box<Call>),
     /// A member of an enumeration, whose value may differ between worlds.
+    #[serde(skip_deserializing)]
     Member(Key, Name),
 }
 
 /// A function whose calls are recorded.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Callback {
     /// Given in turn, and an `Error` is thrown. With none, it gives its first argument.
     pub results: Vec<Value>,
     /// What it does with its arguments, by position. With no position, it takes the last that is a function.
     pub drives: Vec<(Option<usize>, Action)>,
+    /// It only computes, like a comparator, so how often it is called is no effect.
+    pub quiet: bool,
 }
 
 impl From<&Literal> for Value {

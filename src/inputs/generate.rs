@@ -315,11 +315,12 @@ impl<'r> Generator<'r> {
     }
 
     fn callback(&mut self, params: Option<&[Part]>, result: &Shape) -> Callback {
-        let mut callback = Callback::default();
+        let quiet = matches!(result, Shape::Bool | Shape::Number(_) | Shape::Text(_)) && params.is_some();
+        let mut callback = Callback { quiet, ..Callback::default() };
         if !matches!(result, Shape::Any) || self.chance(55) {
             callback.results = (0..self.rng.usize(1..=3)).map(|_| self.value(result, "")).collect();
         }
-        if self.edge(12) && self.instances == 0 {
+        if self.edge(12) && self.instances == 0 && !quiet {
             callback.results.insert(0, Value::Error("failed".into()));
             callback.results.truncate(self.rng.usize(1..=2));
         }

@@ -91,6 +91,20 @@ impl Comparison {
         Ok(comparison)
     }
 
+    /// The same comparison with a repair in place of the merge. What the repair edits is judged as if both sides had.
+    pub fn repaired(mut self, repaired: Arc<World>) -> Result<Self> {
+        let merge = std::mem::replace(&mut self.worlds[Role::Merge.index()], repaired.clone());
+        let files = merge.repo().changes(merge.commit, repaired.commit)?;
+        let symbols = files.iter().flat_map(|file| repaired.symbols(file.path()));
+        let edited: Vec<_> = symbols.filter(|it| merge.get(&it.key()).is_none_or(|old| !old.same_code(it))).collect();
+        for side in &mut self.sides {
+            side.files.extend(files.iter().map(|file| file.path().to_owned()));
+            let kept = side.symbols.keys().filter_map(|key| repaired.get(key));
+            side.symbols = kept.chain(edited.clone()).map(|symbol| (symbol.key(), symbol)).collect();
+        }
+        Ok(self)
+    }
+
     pub fn world(&self, role: Role) -> &Arc<World> {
         &self.worlds[role.index()]
     }

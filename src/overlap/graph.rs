@@ -39,7 +39,6 @@ pub struct Step {
     from: usize,
     /// Where the step before uses it.
     line: u32,
-    pub depth: usize,
     pub loose: bool,
 }
 
@@ -117,9 +116,16 @@ impl<'w> Graph<'w> {
 
     /// A member of unknown class leads to that member of every class that was reached, and of `likely_classes`.
     pub fn reach(&self, start: &Sym, likely_classes: &[Sym]) -> Reach {
-        let mut steps = vec![Step { symbol: start.clone(), from: 0, line: 0, depth: 0, loose: false }];
+        self.reach_from(vec![start.clone()], likely_classes)
+    }
+
+    /// Like [`Graph::reach`], from several symbols at once.
+    pub fn reach_from(&self, starts: Vec<Sym>, likely_classes: &[Sym]) -> Reach {
+        let (mut certain, mut loose): (VecDeque<_>, _) =
+            (starts.into_iter().map(|it| (it, 0, 0)).collect(), VecDeque::new());
+        let Some((start, ..)) = certain.pop_front() else { return Reach { steps: Vec::new() } };
         let mut seen = FxHashSet::from_iter([start.key()]);
-        let (mut certain, mut loose) = (VecDeque::new(), VecDeque::new());
+        let mut steps = vec![Step { symbol: start, from: 0, line: 0, loose: false }];
         let mut wanted: FxHashMap<Name, (usize, u32)> = FxHashMap::default();
         let mut offered: FxHashMap<Name, Vec<Sym>> = FxHashMap::default();
         let is_builtin = |member: &Sym| member.language().is_some_and(|it| it.method(member.short_name()).is_some());
@@ -151,7 +157,7 @@ impl<'w> Graph<'w> {
             else {
                 return Reach { steps };
             };
-            steps.push(Step { symbol, from, line, depth: steps[from].depth + 1, loose });
+            steps.push(Step { symbol, from, line, loose });
         }
     }
 }

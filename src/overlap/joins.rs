@@ -13,7 +13,7 @@ use crate::code::{Key, Sym, SymbolKind, is_test_code};
 pub fn untouched_joiners<'c>(
     comparison: &'c Comparison,
     graph: &Graph,
-    importers: &(dyn Fn() -> &'c Importers<'c> + Sync),
+    importers: &dyn Fn() -> &'c Importers<'c>,
 ) -> Vec<Sym> {
     // Untouched code cannot use what is new, unless it inherits it.
     let edited = Side::BOTH.map(|side| {

@@ -74,12 +74,12 @@ struct Finder<'c> {
     state: [Vec<(Sym, Touched)>; 2],
 }
 
-/// The meetings in the code of each of `authors`, and in untouched code.
+/// The meetings at each changed symbol that is wanted, and in untouched code.
 pub fn meetings<'c>(
     comparison: &'c Comparison,
     graph: &'c Graph<'c>,
-    authors: &[Side],
-    importers: &(dyn Fn() -> &'c Importers<'c> + Sync),
+    is_wanted: &dyn Fn(Side, &Sym) -> bool,
+    importers: &dyn Fn() -> &'c Importers<'c>,
 ) -> Vec<Meeting> {
     let changed = |side| comparison.changed(side).filter(|symbol| is_product_code(symbol));
     if Side::BOTH.into_iter().any(|side| comparison.changed(side).next().is_none()) {
@@ -95,7 +95,8 @@ pub fn meetings<'c>(
         acting.par_iter().map(|&symbol| (symbol.clone(), nearby_state(graph, symbol))).collect()
     });
     let finder = Finder { comparison, graph, classes, state };
-    let starts: BTreeMap<Key, &Sym> = authors.iter().flat_map(|&side| changed(side)).map(|it| (it.key(), it)).collect();
+    let wanted = |side| changed(side).filter(move |symbol| symbol.kind != SymbolKind::Data && is_wanted(side, symbol));
+    let starts: BTreeMap<Key, &Sym> = Side::BOTH.into_iter().flat_map(wanted).map(|it| (it.key(), it)).collect();
     let mut found: Vec<Meeting> = starts.par_iter().flat_map_iter(|(_, symbol)| finder.around(symbol)).collect();
     for joiner in joins::untouched_joiners(comparison, graph, importers) {
         found.extend(finder.around(&joiner));

@@ -2,10 +2,17 @@
 
 mod child;
 mod confine;
+mod driver;
+pub mod node;
+mod outcome;
 mod process;
+mod runners;
 mod runtime;
 pub mod suites;
 
 pub use confine::{Launch, Profile, kernel_confines};
+pub use driver::{Driver, Find, Recorded, Terms, Unit};
+pub use outcome::{Fault, Outcome, Seen};
 pub use process::{Finished, Process, Stop, run_to_end};
+pub use runners::{Batch, Runners, Session};
 pub use runtime::{Runtime, find_program};

@@ -38,7 +38,7 @@ impl Place {
 }
 
 /// The children of `node`, each with the block comment before it.
-pub fn documented(node: Node) -> Vec<(Node, &str)> {
+pub fn documented(node: Node<'_>) -> Vec<(Node<'_>, &str)> {
     let (mut found, mut doc) = (Vec::new(), "");
     for part in node.parts().filter(|part| part.is_named()) {
         match part.kind() {
@@ -158,7 +158,7 @@ impl<'t> Lowering<'t> {
                     self.finish(place, SymbolKind::Value, body, value, "").lines = node.lines();
                 }
                 None => {
-                    drop(self.finish(Place { reassignable: true, ..place }, SymbolKind::Value, Expr::NOTHING, node, ""))
+                    self.finish(Place { reassignable: true, ..place }, SymbolKind::Value, Expr::NOTHING, node, "");
                 }
             }
         }

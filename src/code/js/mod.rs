@@ -44,7 +44,7 @@ impl Language for JavaScript {
     fn outline(&self, path: &str, text: &str) -> Outline {
         let grammar = if matches!(extension(path), "ts" | "mts" | "cts") { &TYPESCRIPT } else { &TSX };
         match grammar.parse(text) {
-            Some(cst) => Lowering::new(path).module(cst.root(), cst.has_errors),
+            Some(cst) => Lowering::default().module(cst.root(), cst.has_errors),
             None => Outline::opaque(path, text.as_bytes()),
         }
     }
@@ -98,7 +98,7 @@ impl Language for JavaScript {
 pub fn json_outline(path: &str, text: &str) -> Option<Outline> {
     let source = format!("({text}\n)");
     let cst = TYPESCRIPT.parse(&source)?;
-    let mut lowering = Lowering::new(path);
+    let mut lowering = Lowering::default();
     let body = cst.root().first().and_then(|statement| statement.first()).map_or(Expr::NOTHING, |e| lowering.expr(e));
     let mut outline = Outline::data(file_name(path), body, tokens::of(cst.root(), &[]), *cst.root().lines().end());
     outline.doubled = lowering.outline.doubled;

@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::tokens;
 use crate::code::cst::Node;
-use crate::code::{Doubled, Expr, LocalId, Name, Outline, Pattern, Use, extension};
+use crate::code::{Doubled, Expr, LocalId, Name, Outline, Pattern, Use};
 
+#[derive(Default)]
 pub struct Lowering<'t> {
     pub outline: Outline,
-    pub typed: bool,
     /// The types named since the last symbol was finished.
     pub type_uses: Vec<Use>,
     /// The names that the module's current scope declares.
@@ -73,18 +73,6 @@ fn hoisted_names<'t>(node: Node<'t>, names: &mut Vec<Node<'t>>) {
 }
 
 impl<'t> Lowering<'t> {
-    pub fn new(path: &str) -> Self {
-        Self {
-            outline: Outline::default(),
-            typed: extension(path).contains("ts"),
-            type_uses: Vec::new(),
-            declared: Vec::new(),
-            this_aliases: Vec::new(),
-            scopes: Vec::new(),
-            next_local: 0,
-        }
-    }
-
     pub fn scoped<T>(&mut self, names: &[Node<'t>], lower: impl FnOnce(&mut Self) -> T) -> T {
         let first = self.next_local;
         self.next_local += names.len() as LocalId;

@@ -31,10 +31,17 @@ pub struct Clash {
 }
 
 pub fn broken_links(comparison: &Comparison) -> Vec<Clash> {
-    let files: BTreeSet<_> = Side::BOTH.into_iter().flat_map(|side| comparison.files(side)).collect();
+    broken_links_in(comparison, &|_, _| true)
+}
+
+/// The broken links in those of each side's files that are wanted.
+pub fn broken_links_in(comparison: &Comparison, is_wanted: &dyn Fn(Side, &str) -> bool) -> Vec<Clash> {
+    let wanted = |side| comparison.files(side).filter(move |file| is_wanted(side, file));
+    let files: BTreeSet<_> = Side::BOTH.into_iter().flat_map(wanted).collect();
     let mut clashes: Vec<Clash> = files.par_iter().flat_map_iter(|file| clashes_in(comparison, file)).collect();
     for side in Side::BOTH {
-        let unexplained = |clash: &Clash| !clashes.iter().any(|known| known.name == clash.name);
+        let unexplained =
+            |clash: &Clash| is_wanted(side, &clash.file) && !clashes.iter().any(|known| known.name == clash.name);
         let more: Vec<_> = members::lost_members(comparison, side).into_iter().filter(unexplained).collect();
         clashes.extend(more);
     }

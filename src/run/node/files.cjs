@@ -23,7 +23,8 @@ const absolute = (path) => resolve('/project', path instanceof URL ? decodeURICo
  */
 function stored(path) {
   if (written.has(path)) return written.get(path) ?? null;
-  const { base64, names } = ask({ ask: 'file', path });
+  const { base64, names, blocked } = ask({ ask: 'file', path });
+  if (blocked) block(blocked);
   return base64 === undefined ? (names ?? null) : Buffer.from(base64, 'base64');
 }
 

@@ -2,5 +2,6 @@
 'use strict';
 
 const file = process.argv[2];
-if (file) require('./script.cjs').run(file);
+if (Number.parseInt(process.versions.node) < 20) require('./channel.cjs').send({ refused: `Node ${process.versions.node} is too old` });
+else if (file) require('./script.cjs').run(file);
 else require('./probe.cjs').serve();

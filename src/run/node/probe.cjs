@@ -38,7 +38,6 @@ function watchPatterns(patterns) {
 
 async function serve() {
   process.on('unhandledRejection', uncaught).on('uncaughtException', uncaught);
-  const version = process.versions.node;
   sandbox.install();
   realm.remember();
   for (;;) {
@@ -57,7 +56,7 @@ async function serve() {
     if (batch.patterns) RegExp.prototype.exec = exec;
     await new Promise((done) => afterIo(done));
     world.edits = realm.restore();
-    send({ done: { outcomes, patterns: [...patterns], version } });
+    send({ done: { outcomes, patterns: [...patterns], loaded: [...world.loader.modules.keys()] } });
   }
 }
 

@@ -6,7 +6,7 @@ const { join } = require('node:path');
 const MAX_CALLS = 12;
 const MAX_DEPTH = 6;
 const MAX_ITEMS = 40;
-const log = join(__dirname, 'recorded.jsonl');
+const log = join(__dirname, 'quietclash-recorded.jsonl');
 /** @type {Map<string, Set<string>>} */
 const seen = new Map();
 

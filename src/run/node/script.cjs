@@ -3,13 +3,16 @@
 const { exit, send } = require('./channel.cjs');
 const { Loader } = require('./loader.cjs');
 
-/** @param {any} error */
-function failure(error) {
+/**
+ * @param {any} error
+ * @param {boolean} [isScript]
+ */
+function failure(error, isScript) {
   const cause = error?.code === 'ERR_TEST_FAILURE' && error.cause instanceof Error ? error.cause : error;
   const byAssertion = cause?.code === 'ERR_ASSERTION' || /Assertion/.test(cause?.name);
   // A script with no library says "no" by throwing a plain Error.
   const byHand = cause?.constructor === Error && cause.code === undefined;
-  return { status: byAssertion ? 'failed' : byHand ? 'threw' : 'errored', message: String(cause).slice(0, 4000) };
+  return { status: byAssertion || (byHand && isScript) ? 'failed' : 'errored', message: String(cause).slice(0, 4000) };
 }
 
 /**
@@ -41,11 +44,12 @@ async function run(file) {
   };
   /** @param {unknown} error */
   const fail = (error) => {
-    send({ result: { name: '', ...failure(error) } });
+    send({ result: { name: '', ...failure(error, true) } });
+    send({ finished: true });
     exit(1);
   };
   process.on('exit', (status) => {
-    if (!usesFramework) send({ result: status ? { name: '', status: 'threw', message: `exited with status ${status}` } : { name: '', status: 'passed' } });
+    if (!usesFramework) send({ result: status ? { name: '', status: 'failed', message: `exited with status ${status}` } : { name: '', status: 'passed' } });
     send({ finished: true });
   });
   await new Loader({ root: process.cwd(), lenient: false, builtin }).enter('', `/project/${file}`).catch(fail);

@@ -18,6 +18,11 @@ pub use stage::Stage;
 
 use crate::git::Tree;
 
+/// One run may take half of what is left, so that a suite that hangs leaves time to say so.
+pub fn patience(control: &crate::control::Control) -> std::time::Duration {
+    control.remaining() / 2
+}
+
 /// The folders that hold `path`, nearest first, ending with the root's `""`.
 fn folders_above(path: &str) -> impl Iterator<Item = &str> + Clone {
     path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])

@@ -44,7 +44,8 @@ impl Reader<'_> {
     fn add_compiler_error(&mut self, file: &str, line: &str, error: &str) {
         let file = self.stage.path_in_world(self.folder, file);
         let name = self.stage.tidy(&pattern!(r"(\.go):[0-9]+(?::[0-9]+)?").replace_all(error, "$1"));
-        let result = TestResult::new(&file, name, Status::Errored, format!("{file}:{line}: {error}"));
+        let message = format!("{file}:{line}: {error}");
+        let result = TestResult { is_diagnostic: true, ..TestResult::new(&file, name, Status::Errored, message) };
         // A package is compiled again for its tests, with the same errors.
         if !self.output.results.contains(&result) {
             self.output.results.push(result);

@@ -24,6 +24,8 @@ pub struct TestResult {
     pub name: String,
     pub status: Status,
     pub message: String,
+    /// A compiler reported it. Compilers list only errors, so a world that does not list it passes.
+    pub is_diagnostic: bool,
 }
 
 #[derive(Clone, Default, Debug)]
@@ -35,13 +37,8 @@ pub struct SuiteRun {
 }
 
 impl TestResult {
-    pub(super) fn new(
-        file: impl Into<String>,
-        name: impl Into<String>,
-        status: Status,
-        message: impl Into<String>,
-    ) -> Self {
-        Self { file: file.into(), name: name.into(), status, message: message.into() }
+    pub fn new(file: impl Into<String>, name: impl Into<String>, status: Status, message: impl Into<String>) -> Self {
+        Self { file: file.into(), name: name.into(), status, message: message.into(), is_diagnostic: false }
     }
 
     pub fn is_failure(&self) -> bool {
@@ -55,6 +52,11 @@ impl SuiteRun {
         self.results
             .iter()
             .any(|result| !result.file.is_empty() && matches!(result.status, Status::Passed | Status::Failed))
+    }
+
+    pub fn join(mut self, other: Self) -> Self {
+        self.results.extend(other.results);
+        Self { results: self.results, trouble: self.trouble.or(other.trouble), guards: other.guards }
     }
 
     pub(super) fn troubled(trouble: impl Into<String>) -> Self {

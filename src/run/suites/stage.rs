@@ -85,10 +85,15 @@ impl Stage {
         self.scratch.path().join(format!("report-{}.json", fastrand::u64(..)))
     }
 
-    /// The checked code could have put a link or a pipe in the file's place.
+    /// What a run left in a file, or nothing. The checked code could have put a link or a pipe in its place.
+    pub fn read_text(&self, path: impl AsRef<Path>) -> String {
+        let mut options = OpenOptions::new();
+        let file = options.read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(self.root.join(path));
+        file.and_then(|file| std::io::read_to_string(file.take(MAX_REPORT))).unwrap_or_default()
+    }
+
     pub(super) fn read_json(&self, path: &Path) -> Option<serde_json::Value> {
-        let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
-        serde_json::from_reader(std::io::BufReader::new(file.take(MAX_REPORT))).ok()
+        serde_json::from_str(&self.read_text(path)).ok()
     }
 
     /// A tool's path for a file, seen from `folder`, as a path from the root.

@@ -1,0 +1,150 @@
+//! Which change lies behind what the trials show, and how broad that change is.
+
+use rustc_hash::FxHashMap;
+
+use super::bench::Bench;
+use super::goals::Goals;
+use super::search::{Search, is_reshaped, recipe};
+use crate::code::{Key, Sym, SymbolKind};
+use crate::engine::examine::round::{Found, Met};
+use crate::engine::examine::{Lab, findings};
+use crate::error::Result;
+use crate::inputs::{Case, Generator, Mode};
+use crate::judge::{self, Beneath, Origin, Ruling, Severity, Signal, Subject, Trial, Way, show};
+use crate::overlap::{Cause, Role, Side, Tie};
+use crate::report::{Detail, Evidence, Kind};
+
+const SAMPLE: usize = 48;
+const MAX_MEASURED: usize = 4;
+
+pub struct Suspicion {
+    pub ruling: Ruling,
+    cause: Cause,
+}
+
+/// A confirmed input, and the call of it that shows the finding.
+pub struct Shown {
+    pub case: Case,
+    pub trial: Trial,
+    pub signal: Signal,
+}
+
+pub fn suspect(
+    bench: &mut Bench,
+    search: &Search,
+    goals: &Goals,
+    measured: &mut FxHashMap<Key, Option<f64>>,
+) -> Result<Option<Suspicion>> {
+    let (comparison, meeting) = (bench.comparison, search.meeting);
+    let Some(mut ruling) = judge::rule(bench.subject, &search.trials, Beneath::default()) else { return Ok(None) };
+    let is_foreign = |cause: &Cause| match bench.subject {
+        Subject::Added(author) | Subject::Changed(author) => cause.side as usize != author,
+        Subject::Shared => cause.symbol == meeting.target,
+        Subject::Untouched => true,
+    };
+    let foreign = || meeting.causes.iter().enumerate().filter(|(_, cause)| is_foreign(cause));
+    let has_run =
+        |(index, _): &(usize, &Cause)| ruling.trials.iter().any(|&trial| goals.passes(&search.trials[trial], *index));
+    let mut candidates: Vec<_> = foreign().filter(has_run).map(|(_, cause)| cause).collect();
+    if candidates.is_empty() {
+        candidates.extend(foreign().map(|(_, cause)| cause));
+    }
+    candidates.sort_by_key(|cause| (comparison.is_new(&cause.symbol), cause.symbol.kind == SymbolKind::Constructor));
+    candidates.truncate(MAX_MEASURED);
+    let Some(mut cause) = candidates.first().copied() else { return Ok(None) };
+
+    if bench.subject != Subject::Shared && (ruling.severity == Severity::Review || candidates.len() > 1) {
+        let mut beneath = Beneath::default();
+        for &candidate in &candidates {
+            let breadth = match measured.get(&candidate.symbol.key()) {
+                Some(&known) => known,
+                None => measure(bench, search, candidate)?,
+            };
+            measured.insert(candidate.symbol.key(), breadth);
+            if breadth > beneath.breadth
+                && (beneath.breadth.is_none() || breadth > Some(2.0 * beneath.breadth.unwrap_or(0.0)))
+            {
+                (beneath.breadth, cause) = (breadth, if breadth > Some(0.0) { candidate } else { cause });
+            }
+        }
+        let rewrote_several =
+            candidates.iter().filter(|it| it.tie == Tie::State && !comparison.is_new(&it.symbol)).count() > 1;
+        beneath.adapted = rewrote_several || comparison.adapted_users(cause.side, &cause.symbol);
+        ruling = judge::rule(bench.subject, &search.trials, beneath).unwrap_or(ruling);
+    }
+    let constructor = meeting.target.parent().and_then(|class| comparison.merge().constructor(&class));
+    if constructor.iter().chain([&meeting.target]).any(|symbol| is_reshaped(comparison, symbol)) {
+        (ruling.severity, ruling.way) = (Severity::Review, Way::Combines);
+    }
+    Ok(Some(Suspicion { ruling, cause: cause.clone() }))
+}
+
+/// How broad a change is, on the fixed sample, at the changed function or else the nearest one above it.
+fn measure(bench: &mut Bench, search: &Search, cause: &Cause) -> Result<Option<f64>> {
+    let (comparison, before) = (bench.comparison, cause.side.other());
+    let is_measurable = |symbol: &&Sym| {
+        (symbol.is_callable() || symbol.wraps_function())
+            && !symbol.name.contains('#')
+            && comparison.counterpart(Role::Of(before), symbol).is_some()
+    };
+    for symbol in cause.chain.iter().rev().map(|(symbol, _)| symbol).filter(is_measurable).take(3) {
+        if *symbol == search.meeting.target {
+            return Ok(judge::breadth(before as usize, &search.trials));
+        }
+        let recipe = recipe(comparison, [Role::Of(before), Role::Merge], symbol, search.meeting, search.examples);
+        let mut generator = Generator::new(&recipe, Mode::Sample, 3);
+        let cases: Vec<_> = (0..if recipe.is_constant() { 1 } else { SAMPLE }).map(|_| generator.case()).collect();
+        let mut trials = bench.trials_as(Subject::Added(before as usize), &cases.iter().collect::<Vec<_>>())?;
+        trials.iter_mut().for_each(|trial| trial.origin = Origin::Sample);
+        if let Some(breadth) = judge::breadth(before as usize, &trials) {
+            return Ok(Some(breadth));
+        }
+    }
+    Ok(None)
+}
+
+pub fn evidence(input: String, trial: &Trial, call: usize) -> Evidence {
+    let [base, a, b, m] = trial.outcomes.each_ref().map(|outcome| show(outcome, call));
+    Evidence { input, detail: Detail { base, a, b, m } }
+}
+
+impl Suspicion {
+    pub fn report(&self, lab: &Lab, met: &Met, bench: &Bench, search: &Search, shown: &[Shown]) -> Found {
+        let (target, cause, driver) = (&search.meeting.target, &self.cause, &bench.session.driver);
+        let mut finding =
+            findings::between(lab, met.pairing, cause.side.other(), target.into(), (&cause.symbol).into());
+        findings::describe(&mut finding, self.ruling.severity, self.ruling.way);
+        finding.kind = if cause.symbol == *target { Kind::Direct } else { Kind::Contract };
+        finding.chain = cause.chain.iter().map(|(symbol, _)| findings::place(symbol)).collect();
+        if let (Subject::Untouched, Some(other)) =
+            (bench.subject, search.meeting.causes.iter().find(|it| it.side != cause.side))
+        {
+            finding.changes.retain(|hunk| hunk.file == *cause.symbol.file && hunk.branch == finding.producer);
+            finding.changes.extend(findings::hunks(lab, met.pairing, other.side, &(&other.symbol).into()));
+            finding.branches = met.pairing.branches_behind(lab, &[&cause.symbol.file, &other.symbol.file]);
+            finding.id = findings::id((&finding.id, other.symbol.fingerprint()));
+            let (own, whose) = (format!("`{}` on {}", finding.symbol, finding.consumer), &finding.consumer);
+            finding.explanation = finding.explanation.replacen(
+                &own,
+                &format!("In `{}`, {whose}'s `{}`", finding.symbol, other.symbol.name),
+                1,
+            );
+        }
+        (finding.conflicting_inputs, finding.total_inputs) =
+            (self.ruling.trials.len() as u32, search.trials.len() as u32);
+        let until = |it: &Shown| Case { calls: it.case.calls[..=it.signal.call].to_vec(), ..it.case.clone() };
+        finding.evidence =
+            shown.iter().map(|it| evidence(driver.print(&until(it)), &it.trial, it.signal.call)).collect();
+        finding.test = shown.first().and_then(|it| {
+            let meant_by = if let Way::Lost(side) | Way::Overridden(side) = self.ruling.way {
+                Side::BOTH[side]
+            } else {
+                cause.side.other()
+            };
+            let expected = it.trial.outcomes[Role::Of(meant_by).index()].calls.get(it.signal.call)?;
+            let title = format!("{} does what it did on {}", finding.symbol, met.pairing.party(meant_by).name());
+            driver.test(bench.comparison.merge(), &it.case, it.signal.call, expected, &title)
+        });
+        Found { severity: self.ruling.severity, finding }
+    }
+}

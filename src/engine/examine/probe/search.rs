@@ -1,0 +1,267 @@
+//! The search for inputs: examples, a fixed sample, and then rounds guided by coverage.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bench::Bench;
+use super::cause::{Suspicion, suspect};
+use super::goals::Goals;
+use super::sources::Sources;
+use crate::code::{Name, Sym, SymbolKind, hash_of};
+use crate::engine::examine::{Lab, expression};
+use crate::error::Result;
+use crate::inputs::{Call, Callee, Case, Examples, Generator, Mode, Recipe, Value, View};
+use crate::judge::{MERGE, Origin, Severity, Subject, Trial, signal};
+use crate::overlap::{Comparison, Meeting, Role, Side};
+use crate::run::Fault;
+
+const FIRST_SAMPLE: usize = 12;
+const ROUND: usize = 32;
+/// Rounds after the sample: for a plain call, for rivals or sequences, and while a needed line has not run.
+const ROUNDS: [usize; 3] = [1, 7, 20];
+const MAX_PATTERNS: usize = 28;
+
+pub struct Search<'s> {
+    pub meeting: &'s Meeting,
+    pub examples: &'s Examples,
+    pub cases: Vec<Case>,
+    pub trials: Vec<Trial>,
+    recipe: Recipe,
+    given: Vec<(Case, Origin)>,
+    tried: FxHashSet<u32>,
+    /// The cases worth varying, and those on which each side's change shows.
+    promising: Vec<usize>,
+    showing: [Vec<usize>; 2],
+    covered: FxHashSet<u32>,
+    new_words: [BTreeSet<Name>; 2],
+}
+
+/// The recipe for `target`, whose inputs are of the kind that the first of `roles` takes.
+pub fn recipe(
+    comparison: &Comparison,
+    roles: [Role; 2],
+    target: &Sym,
+    meeting: &Meeting,
+    examples: &Examples,
+) -> Recipe {
+    let finds = roles.map(|role| move |symbol: &Sym| comparison.counterpart(role, symbol));
+    let views = [0, 1].map(|index| View { world: comparison.world(roles[index]), find: &finds[index] });
+    let is_usable =
+        |it: &&Sym| *it != target && !is_reshaped(comparison, it) && finds.iter().all(|find| find(it).is_some());
+    let companions: Vec<_> = meeting.companions.iter().filter(is_usable).cloned().collect();
+    let changed = meeting.causes.iter().map(|cause| cause.symbol.clone());
+    let mut reached: Vec<_> =
+        changed.chain(meeting.reach.steps.iter().take(60).map(|step| step.symbol.clone())).collect();
+    reached.extend(meeting.causes.iter().filter_map(|cause| cause.symbol.parent()));
+    Recipe::new(views, comparison.merge(), target, &companions, &reached, examples)
+}
+
+/// Whether a function's parameters moved or changed form, so that no one call suits every world.
+pub fn is_reshaped(comparison: &Comparison, symbol: &Sym) -> bool {
+    let before = comparison.counterpart(Role::Fork, symbol);
+    let Some((old, new)) = before.as_ref().and_then(|it| it.function()).zip(symbol.function()) else { return false };
+    old.params.iter().zip(&new.params).any(|(was, is)| {
+        was.name != is.name
+            && (was.name.is_empty() || is.name.is_empty() || new.params.iter().any(|other| other.name == was.name))
+    })
+}
+
+/// The words, members and parameters that a side's changes mention, and the fork's code did not.
+fn new_words(comparison: &Comparison, meeting: &Meeting, side: Side) -> BTreeSet<Name> {
+    let words = |role| {
+        let versions = meeting
+            .causes
+            .iter()
+            .filter(|cause| cause.side == side)
+            .filter_map(|cause| comparison.counterpart(role, &cause.symbol));
+        let of = |it: Sym| {
+            it.vocabulary()
+                .chain(it.function().into_iter().flat_map(|it| &it.params).map(|it| &it.name))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        versions.flat_map(of).filter(|word| !word.is_empty()).collect::<BTreeSet<_>>()
+    };
+    &words(Role::Of(side)) - &words(Role::Fork)
+}
+
+impl<'s> Search<'s> {
+    pub fn new(
+        lab: &Lab,
+        meeting: &'s Meeting,
+        examples: &'s Examples,
+        sources: &Sources,
+        bench: &Bench,
+        recorded: &[Vec<Value>],
+    ) -> Self {
+        let (comparison, target) = (bench.comparison, &meeting.target);
+        let (roles, is_new) = match bench.subject {
+            Subject::Added(author) => ([Role::Of(Side::BOTH[author]), Role::Merge], true),
+            _ => ([Role::Merge, Role::Fork], false),
+        };
+        let mut recipe = recipe(comparison, roles, target, meeting, examples);
+        let statements = meeting
+            .causes
+            .iter()
+            .filter(|cause| cause.symbol.kind == SymbolKind::Statement && cause.symbol.file != target.file);
+        recipe.preload = statements.map(|cause| cause.symbol.key()).collect();
+        let origin =
+            |source| if sources.is_authored(meeting, source, is_new) { Origin::Authored } else { Origin::Guided };
+        let mut given: Vec<_> = recipe.examples.iter().map(|(case, source)| (case.clone(), origin(source))).collect();
+        let mut generator = Generator::new(&recipe, Mode::Sample, 1);
+        for args in recorded {
+            let mut case = generator.case();
+            case.calls[case.target].args = args.clone();
+            given.push((case, Origin::Guided));
+        }
+        for call in lab
+            .request
+            .calls
+            .iter()
+            .filter(|call| *call.file == *target.file || call.code.contains(target.short_name()))
+        {
+            let callee = Callee::Code { file: call.file.as_str().into(), code: expression(&call.code).into() };
+            given.push((Case::of(Call::new(callee, Vec::new())), Origin::Guided));
+        }
+        Self {
+            meeting,
+            examples,
+            cases: Vec::new(),
+            trials: Vec::new(),
+            recipe,
+            given,
+            tried: FxHashSet::default(),
+            promising: Vec::new(),
+            showing: Default::default(),
+            covered: FxHashSet::default(),
+            new_words: Side::BOTH.map(|side| new_words(comparison, meeting, side)),
+        }
+    }
+
+    /// Searches until a conflict shows or the budget is spent, and gives the gravest thing found.
+    pub fn run(&mut self, bench: &mut Bench, goals: &Goals) -> Result<Option<Suspicion>> {
+        let sample = |search: &Self, seed, count| {
+            let mut generator = Generator::new(&search.recipe, Mode::Sample, seed);
+            (0..count).map(|_| (generator.case(), Origin::Sample)).collect::<Vec<_>>()
+        };
+        let first = [std::mem::take(&mut self.given), sample(self, 0, FIRST_SAMPLE)].concat();
+        self.try_cases(bench, goals, first)?;
+        let signals = self.trials.iter().filter(|trial| signal(bench.subject, trial).is_some()).count();
+        let is_plain = 4 * signals >= 3 * self.trials.len();
+        let loads = self.trials.iter().any(|trial| !matches!(trial.outcomes[MERGE].fault, Some(Fault::Load(_))));
+        let mut measured = FxHashMap::default();
+        if is_plain || !loads || self.recipe.is_constant() {
+            let suspicion = suspect(bench, self, goals, &mut measured)?;
+            if !is_plain || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
+                return Ok(suspicion);
+            }
+        }
+        bench.watches_patterns = !goals.unmet(&self.trials).is_empty();
+        self.try_cases(bench, goals, sample(self, 2, ROUND))?;
+        let is_wide = !matches!(bench.subject, Subject::Added(_)) || self.cases.iter().any(|case| case.calls.len() > 1);
+        let mut idle_rounds = 0;
+        for round in 0..ROUNDS[2] {
+            self.learn_patterns(bench);
+            let known = self.covered.len();
+            self.try_cases(bench, goals, self.guided(round as u64))?;
+            idle_rounds = if self.covered.len() > known { 0 } else { idle_rounds + 1 };
+            let suspicion = suspect(bench, self, goals, &mut measured)?;
+            let is_needed = !goals.unmet(&self.trials).is_empty()
+                && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
+            let wanted = ROUNDS[usize::from(is_wide || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
+            let is_done = round + 1 >= wanted && !is_needed || round + 1 == ROUNDS[2] || bench.session.is_spent();
+            if is_done || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
+                return Ok(suspicion);
+            }
+        }
+        Ok(None)
+    }
+
+    fn learn_patterns(&mut self, bench: &mut Bench) {
+        bench.watches_patterns = false;
+        for pattern in bench.session.patterns.drain(..).map(Name::from) {
+            if !self.recipe.patterns.contains(&pattern) && self.recipe.patterns.len() < MAX_PATTERNS {
+                self.recipe.patterns.insert(0, pattern);
+            }
+        }
+    }
+
+    fn guided(&self, round: u64) -> Vec<(Case, Origin)> {
+        let (mut generator, mut rng) =
+            (Generator::new(&self.recipe, Mode::Guided, 100 + round), fastrand::Rng::with_seed(round));
+        let mut next = |index: usize| {
+            // Later finds lie deeper, so they are picked more often.
+            let mut pick = |among: &[usize]| {
+                Some(&self.cases[*among.get(rng.usize(0..among.len().max(1)).max(rng.usize(0..among.len().max(1))))?])
+            };
+            let (one, other) = (pick(&self.showing[index / 4 % 2]), pick(&self.showing[1 - index / 4 % 2]));
+            match (index % 4, pick(&self.promising), one.zip(other)) {
+                (1, _, Some((one, other))) if one.calls[one.target].callee == other.calls[other.target].callee => {
+                    let mut child = one.clone();
+                    generator.cross(&mut child, other);
+                    child
+                }
+                (2, Some(parent), _) => generator.vary(one.unwrap_or(parent)),
+                (3, Some(parent), _) => generator.vary(parent),
+                _ => generator.case(),
+            }
+        };
+        (0..ROUND).map(|index| (next(index), Origin::Guided)).collect()
+    }
+
+    fn try_cases(&mut self, bench: &mut Bench, goals: &Goals, mut cases: Vec<(Case, Origin)>) -> Result<()> {
+        cases.retain(|(case, origin)| {
+            self.tried.insert(hash_of((serde_json::to_vec(case).unwrap_or_default(), *origin == Origin::Sample)))
+        });
+        let trials = bench.trials(&cases.iter().map(|(case, _)| case).collect::<Vec<_>>())?;
+        let start = self.trials.len();
+        for ((case, origin), trial) in cases.into_iter().zip(trials) {
+            let is_supplied = matches!(case.calls[0].callee, Callee::Code { .. });
+            let own = self.meeting.causes.iter().position(|cause| cause.symbol == self.meeting.target);
+            if is_supplied
+                && own.is_some_and(|own| !goals.passes(&trial, own))
+                && signal(bench.subject, &trial).is_none()
+            {
+                continue;
+            }
+            let (index, known) = (self.cases.len(), self.covered.len());
+            self.covered.extend(&trial.outcomes[MERGE].hits);
+            if !is_supplied {
+                self.promising.extend((self.covered.len() > known).then_some(index));
+                (0..2)
+                    .filter(|&side| trial.is_valid() && trial.shows(side))
+                    .for_each(|side| self.showing[side].push(index));
+            }
+            self.trials.push(Trial { origin, uses_new: self.uses_new(&case), ..trial });
+            self.cases.push(case);
+        }
+        if !matches!(bench.subject, Subject::Added(_)) {
+            let usual = self.usual_checkpoints();
+            for trial in &mut self.trials[start..] {
+                trial.takes_new_branch = Side::BOTH.map(|side| goals.takes_new_branch(trial, side, &usual));
+            }
+        }
+        Ok(())
+    }
+
+    /// The checkpoints that most valid inputs pass.
+    fn usual_checkpoints(&self) -> FxHashSet<u32> {
+        let valid: Vec<_> = self.trials.iter().filter(|trial| trial.is_valid()).take(2 * ROUND).collect();
+        let mut counts = FxHashMap::<u32, usize>::default();
+        valid
+            .iter()
+            .flat_map(|trial| &trial.outcomes[MERGE].hits)
+            .for_each(|hit| *counts.entry(*hit).or_default() += 1);
+        counts.into_iter().filter(|(_, count)| 2 * count > valid.len()).map(|(hit, _)| hit).collect()
+    }
+
+    fn uses_new(&self, case: &Case) -> [bool; 2] {
+        let params = self.meeting.target.function().into_iter().flat_map(|function| &function.params);
+        let passed = params
+            .zip(&case.calls[case.target].args)
+            .filter(|(_, arg)| !matches!(arg, Value::Undefined | Value::Bool(false)));
+        let words: Vec<_> = case.words().into_iter().chain(passed.map(|(param, _)| &param.name)).collect();
+        self.new_words.each_ref().map(|new| words.iter().any(|word| new.contains(*word)))
+    }
+}

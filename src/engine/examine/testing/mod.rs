@@ -1,0 +1,140 @@
+//! The project's own tests as evidence: the merge runs first, and the sides only when something fails.
+
+mod recording;
+mod selection;
+mod verdicts;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use recording::record;
+pub use verdicts::{compare, summary};
+
+use super::Lab;
+use super::pairing::Pairing;
+use super::round::{Met, Round};
+use crate::code::{Sym, World, language_of};
+use crate::error::Result;
+use crate::overlap::Importers;
+use crate::report::Skip;
+use crate::run::suites::{Stage, Status, SuiteRun};
+use selection::Chosen;
+
+/// What each framework reported.
+pub type Runs = Vec<(String, SuiteRun)>;
+
+pub struct Testing<'t> {
+    lab: &'t Lab<'t>,
+    merge: &'t Arc<World>,
+    met: &'t [Met<'t>],
+    chosen: BTreeMap<String, Chosen>,
+}
+
+/// Runs those of `files` that a world has.
+pub fn run(lab: &Lab, world: &World, files: &[String]) -> Result<Runs> {
+    let mut by_language: BTreeMap<_, (_, Vec<String>)> = BTreeMap::new();
+    for file in files.iter().filter(|file| world.blob(file).is_some()) {
+        if let Some(language) = language_of(file) {
+            by_language.entry(language.name()).or_insert((language, Vec::new())).1.push(file.clone());
+        }
+    }
+    let mut runs = Runs::new();
+    for (language, files) in by_language.into_values() {
+        let stage = Stage::new(lab.repo, &world.files.tree)?;
+        runs.extend(lab.runners.driver(language)?.run_tests(world, &stage, &files, lab.control)?);
+    }
+    note(lab, &runs);
+    Ok(runs)
+}
+
+pub fn note(lab: &Lab, runs: &Runs) {
+    for (_, run) in runs {
+        lab.runners.note_guards(run.guards.iter().cloned());
+        if run.trouble.as_ref().is_some_and(|trouble| trouble.contains("in time") || trouble.contains("timed out")) {
+            lab.note_unrepeatable();
+        }
+    }
+}
+
+/// Says whether the suites are green on each side too, which is what makes a broken promise news.
+pub fn report_sides(lab: &Lab, pairings: &[Pairing], round: &mut Round) -> Result<()> {
+    let [pairing] = pairings else { return Ok(()) };
+    for party in &pairing.parties {
+        if !round.tests.is_empty() && round.suites.iter().all(|suite| suite.world != party.name()) {
+            round.suites.extend(summary(&party.name(), &run(lab, &*lab.world(party.commit)?, &round.tests)?));
+        }
+    }
+    Ok(())
+}
+
+impl<'t> Testing<'t> {
+    pub fn plan(
+        lab: &'t Lab,
+        merge: &'t Arc<World>,
+        met: &'t [Met<'t>],
+        importers: &dyn Fn() -> &'t Importers<'t>,
+    ) -> Self {
+        Self { lab, merge, met, chosen: selection::choose(lab.request.tests, merge, met, importers) }
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.chosen.is_empty()
+    }
+
+    pub fn run_merged(&self) -> Result<Runs> {
+        self.lab.control.progress("running the tests");
+        run(self.lab, self.merge, &self.chosen.keys().cloned().collect::<Vec<_>>())
+    }
+
+    pub fn judge(&self, merged: Runs, round: &mut Round) -> Result<()> {
+        let lab = self.lab;
+        round.suites.extend(summary("merge", &merged));
+        round.tests = self.chosen.keys().cloned().collect();
+        let results = || merged.iter().flat_map(|(_, run)| &run.results);
+        for (index, met) in self.met.iter().enumerate() {
+            let is_ours =
+                |file: &String| self.chosen.get(file).is_some_and(|chosen| chosen.comparisons.contains(&index));
+            let failures: Vec<_> = results().filter(|it| it.is_failure() && is_ours(&it.file)).collect();
+            let mut files: Vec<_> = failures.iter().map(|it| it.file.clone()).collect();
+            files.dedup();
+            compare(lab, met.pairing, &failures, &|world| run(lab, world, &files), round)?;
+        }
+        for (file, chosen) in &self.chosen {
+            let own: Vec<_> = results().filter(|it| it.file == *file).collect();
+            let has_verdict =
+                own.iter().any(|it| it.status == Status::Passed || it.is_failure() && !it.name.is_empty());
+            let stopped = own.iter().find(|it| it.status == Status::Skipped && !it.message.is_empty());
+            let mut troubles = merged.iter().filter_map(|(_, run)| run.trouble.as_ref());
+            let trouble = troubles
+                .clone()
+                .find(|it| it.contains(file))
+                .or(troubles.next().filter(|_| !has_verdict || stopped.is_some()));
+            let failure = own.iter().find(|it| it.is_failure()).map(|it| &it.message).filter(|_| !has_verdict);
+            let is_reported =
+                round.findings.iter().any(|it| it.finding.evidence.iter().any(|shown| shown.input.starts_with(file)));
+            let Some(cause) = trouble.or(failure).filter(|_| !is_reported) else { continue };
+            let cause = cause.lines().take(4).collect::<Vec<_>>().join(" ");
+            if chosen.is_needed || cause.contains("in time") || cause.contains("timed out") {
+                round.skips.push(Skip {
+                    file: file.clone(),
+                    symbol: crate::code::file_name(file).into(),
+                    reason: format!("these tests did not run: {cause}"),
+                    remedy: "Mend that and check again, or run them on the merge yourself and pass `tests: none`."
+                        .into(),
+                    branches: self.met[chosen.comparisons[0]].pairing.branches_behind(lab, &[file]),
+                });
+            } else {
+                round.notes.push(format!("Some tests that the verdict does not rest on did not run: {cause}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the tests that reach `targets` again, noting what they do in `watched`.
+    pub fn record(&self, targets: &[Sym], watched: std::collections::BTreeSet<String>) -> Result<recording::Recording> {
+        let reaches = |chosen: &Chosen| targets.iter().any(|target| chosen.reaches.contains(&target.key()));
+        let files: Vec<_> =
+            self.chosen.iter().filter(|(_, chosen)| reaches(chosen)).map(|(file, _)| file.clone()).collect();
+        recording::record(self.lab, self.merge, &files, &Vec::from_iter(watched))
+    }
+}

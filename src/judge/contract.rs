@@ -1,0 +1,111 @@
+//! Judges code that one side added, by comparing that side with the merge.
+
+use super::difference::{Difference, between, has_failed, nonsense};
+use super::{BROAD, Beneath, MERGE, Origin, Severity, Signal, SignalKind, Trial, Way, of_side};
+
+pub fn signal(author: usize, trial: &Trial) -> Option<Signal> {
+    let (own, target) = (of_side(author), trial.target);
+    if trial.fails_to_load_merged(&[author]) {
+        return Some(Signal { call: target, kind: SignalKind::Differs(Difference::Crash) });
+    }
+    let (before, after) = (trial.seen(own, target)?, trial.seen(MERGE, target)?);
+    if after.get("unfinished").is_some() && trial.outcomes[own].heavy {
+        return None;
+    }
+    // Once the scene is set differently, by a refusal or a crash, the target is no longer asked the same thing.
+    let end = |world, call| trial.seen(world, call).map(|seen| seen.get("returned").is_some());
+    if (0..target).any(|call| end(own, call) != end(MERGE, call)) {
+        return None;
+    }
+    let at_target = between(before, after).map(|it| Signal { call: target, kind: SignalKind::Differs(it) });
+    at_target.or_else(|| later_signal(own, trial).filter(|_| !has_failed(before)))
+}
+
+fn later_signal(own: usize, trial: &Trial) -> Option<Signal> {
+    let [own_without, merged_without] = trial.without_target.as_ref()?;
+    (trial.target + 1..trial.outcomes[own].calls.len()).find_map(|call| {
+        let (with, merged) = (trial.seen(own, call)?, trial.seen(MERGE, call)?);
+        let (without, merged_without) = (own_without.calls.get(call - 1)?, merged_without.calls.get(call - 1)?);
+        let difference = between(with, merged)
+            .filter(|it| *it >= Difference::Value && between(without, merged_without).is_none())?;
+        let kind = match (with != without, merged != merged_without) {
+            (true, false) => SignalKind::EffectLost,
+            (false, true) => SignalKind::EffectGained,
+            _ => SignalKind::Differs(difference),
+        };
+        Some(Signal { call, kind })
+    })
+}
+
+/// The share of the sample on which a side and the merge differ, leaving out what the side could not take.
+pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
+    let (mut taken, mut differing) = (0, 0);
+    for trial in trials.iter().filter(|trial| trial.origin == Origin::Sample) {
+        let Some((own, merged)) = trial.seen(of_side(side), trial.target).zip(trial.seen(MERGE, trial.target)) else {
+            continue;
+        };
+        if !has_failed(own) && nonsense(own) == 0 && (own.get("threw").is_none() || merged.get("threw").is_none()) {
+            taken += 1;
+            differing += usize::from(between(own, merged) >= Some(Difference::Value));
+        }
+    }
+    (taken >= trials.len().min(6).max(1)).then(|| differing as f64 / taken as f64)
+}
+
+/// How grave a plain difference is, given the change beneath it.
+pub fn by_cause(difference: Difference, trial: &Trial, is_broad: bool) -> Option<(Severity, Way)> {
+    Some(match difference {
+        Difference::Crash => (Severity::Conflict, Way::Crashes),
+        Difference::Nonsense => (Severity::Conflict, Way::YieldsNonsense),
+        Difference::Type => (Severity::Conflict, Way::ChangesType),
+        Difference::Value if is_broad || trial.origin == Origin::Authored => (Severity::Conflict, Way::BrokenContract),
+        Difference::Mended if trial.origin == Origin::Guided => return None,
+        _ => (Severity::Review, Way::NarrowChange),
+    })
+}
+
+pub fn weigh(
+    author: usize,
+    trials: &[Trial],
+    signals: &[(usize, Signal)],
+    beneath: Beneath,
+) -> Vec<(usize, Severity, Way)> {
+    let own = of_side(author);
+    let differ = |own: &[_], merged: &[_]| {
+        own.iter().zip(merged).any(|(own, merged)| between(own, merged) >= Some(Difference::Value))
+    };
+    // Whether the other side's change shows through the existing calls, with no help from the target.
+    let shows_elsewhere = trials.iter().any(|trial| {
+        let before = |world: usize| trial.outcomes[world].calls.get(..trial.target).unwrap_or_default();
+        let without = trial.without_target.as_ref().is_some_and(|[own, merged]| differ(&own.calls, &merged.calls));
+        without || differ(before(own), before(MERGE))
+    });
+    let has_company = trials.iter().any(|trial| trial.outcomes[own].calls.len() > trial.target + 1);
+    // State that changed its layout and nothing else: only code that reads it the old way can tell.
+    let is_hidden = has_company && !shows_elsewhere && beneath.breadth == Some(0.0);
+    let is_broad = beneath.adapted
+        || beneath.breadth >= Some(BROAD)
+        || breadth(author, trials).is_some_and(|share| share >= BROAD);
+    let effect_survives = trials.iter().any(|trial| {
+        let later = |outcome: &crate::run::Outcome, from| outcome.calls.get(from..).map(<[_]>::to_vec);
+        trial
+            .without_target
+            .as_ref()
+            .is_some_and(|[_, without]| later(&trial.outcomes[MERGE], trial.target + 1) != later(without, trial.target))
+    });
+    let of_effect =
+        if shows_elsewhere && effect_survives && !beneath.adapted { Severity::Review } else { Severity::Conflict };
+    let weigh = |&(index, signal): &(usize, Signal)| {
+        let trial = &trials[index];
+        let (severity, way) = match signal.kind {
+            SignalKind::EffectLost => (of_effect, Way::EffectLost),
+            SignalKind::EffectGained => (of_effect, Way::EffectGained),
+            SignalKind::Differs(it) => {
+                by_cause(it, trial, is_broad || is_hidden && (trial.target > 0 || signal.call > trial.target))?
+            }
+            SignalKind::Clash(_) => return None,
+        };
+        Some((index, severity, way))
+    };
+    signals.iter().filter_map(weigh).collect()
+}

@@ -1,0 +1,320 @@
+//! A pool of confined runners, each of which hosts any number of worlds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::node::Node;
+use super::{Driver, Fault, Find, Outcome, Process, Stop, Terms};
+use crate::code::{Language, World, js::JavaScript};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::inputs::{Callee, Case};
+
+/// Steps bound a case. These only catch what has no checkpoints, such as a dependency or a pattern.
+const BATCH_PATIENCE: Duration = Duration::from_secs(4);
+const CASE_PATIENCE: Duration = Duration::from_millis(1500);
+/// After this many runners die on one symbol, the rest of its cases are not tried.
+const MAX_LOSSES: u32 = 4;
+/// Starts each of the runner's own lines.
+const MARK: u8 = 1;
+
+#[derive(Clone)]
+pub struct Runners(Arc<Pool>);
+
+#[derive(Default)]
+struct Pool {
+    project: PathBuf,
+    terms: Arc<RwLock<Terms>>,
+    drivers: Mutex<BTreeMap<&'static str, Arc<dyn Driver>>>,
+    idle: Mutex<Vec<Runner>>,
+    warming: Mutex<Option<JoinHandle<()>>>,
+    guards: Mutex<BTreeSet<String>>,
+    sessions: AtomicU32,
+}
+
+struct Runner {
+    language: &'static str,
+    process: Process,
+    sent: FxHashSet<u32>,
+    is_used: bool,
+}
+
+/// The runs for one symbol. They share a runner, and modules that no earlier session has touched.
+pub struct Session<'r> {
+    runners: &'r Runners,
+    pub driver: Arc<dyn Driver>,
+    language: &'static dyn Language,
+    control: &'r Control,
+    runner: Option<Runner>,
+    id: u32,
+    wants_unused: bool,
+    losses: u32,
+    /// Patterns that were seen to reject text.
+    pub patterns: Vec<String>,
+    /// The files that were loaded or read.
+    pub touched: BTreeSet<String>,
+    /// Wall time cut something short, so the same run may go otherwise.
+    pub was_cut_short: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Batch<'b> {
+    pub world: &'b World,
+    pub find: Find<'b>,
+    /// Modules are loaded again for each case.
+    pub fresh: bool,
+    pub seed: u32,
+    pub watches_patterns: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Reply {
+    Done { outcomes: Vec<Outcome>, patterns: Vec<String>, loaded: Vec<String> },
+    Refused(String),
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Runners {
+    /// Starts Node in the background: once to probe, and once to confirm what that finds.
+    pub fn warm(project: &Path) -> Self {
+        let runners = Self(Arc::new(Pool { project: project.to_owned(), ..Pool::default() }));
+        let pool = runners.clone();
+        let warming = std::thread::spawn(move || {
+            let started = (0..2).filter_map(|_| pool.start(&JavaScript).ok()).collect::<Vec<_>>();
+            lock(&pool.0.idle).extend(started);
+        });
+        *lock(&runners.0.warming) = Some(warming);
+        runners
+    }
+
+    pub fn amend_terms(&self, amend: impl FnOnce(&mut Terms)) {
+        amend(&mut self.0.terms.write().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    pub fn driver(&self, language: &'static dyn Language) -> Result<Arc<dyn Driver>> {
+        let mut drivers = lock(&self.0.drivers);
+        if let Some(driver) = drivers.get(language.name()) {
+            return Ok(driver.clone());
+        }
+        let driver: Arc<dyn Driver> = Arc::new(Node::new(&self.0.project, self.0.terms.clone())?);
+        Ok(drivers.entry(language.name()).or_insert(driver).clone())
+    }
+
+    /// The guards that were in force on the runners that ran code.
+    pub fn guards(&self) -> Vec<String> {
+        lock(&self.0.guards).iter().cloned().collect()
+    }
+
+    pub fn note_guards(&self, guards: impl IntoIterator<Item = String>) {
+        lock(&self.0.guards).extend(guards);
+    }
+
+    pub fn session<'r>(&'r self, language: &'static dyn Language, control: &'r Control) -> Result<Session<'r>> {
+        Ok(Session {
+            runners: self,
+            driver: self.driver(language)?,
+            language,
+            control,
+            runner: None,
+            id: self.0.sessions.fetch_add(1, Ordering::Relaxed),
+            wants_unused: false,
+            losses: 0,
+            patterns: Vec::new(),
+            touched: BTreeSet::new(),
+            was_cut_short: false,
+        })
+    }
+
+    /// Ends every runner, and removes their files.
+    pub fn stop(&self) {
+        self.await_warming();
+        lock(&self.0.idle).clear();
+        lock(&self.0.drivers).clear();
+    }
+
+    fn await_warming(&self) {
+        let mut warming = lock(&self.0.warming);
+        drop(warming.take().map(JoinHandle::join));
+    }
+
+    fn start(&self, language: &'static dyn Language) -> Result<Runner> {
+        let process = Process::spawn(&self.driver(language)?.launch())?;
+        Ok(Runner { language: language.name(), process, sent: FxHashSet::default(), is_used: false })
+    }
+
+    fn take(&self, language: &'static dyn Language, unused: bool) -> Result<Runner> {
+        self.await_warming();
+        let mut idle = lock(&self.0.idle);
+        let fits = |runner: &&Runner| runner.language == language.name() && !(unused && runner.is_used);
+        let best = idle.iter().enumerate().filter(|(_, runner)| fits(runner)).max_by_key(|(_, runner)| runner.is_used);
+        let found = best.map(|(index, _)| index).map(|index| idle.remove(index));
+        drop(idle);
+        let runner = found.map_or_else(|| self.start(language), Ok)?;
+        self.note_guards(runner.process.guards().into_iter().chain(["recorded effects".into()]));
+        Ok(Runner { is_used: true, ..runner })
+    }
+}
+
+impl<'r> Session<'r> {
+    /// A session in a process that has run nothing yet.
+    pub fn in_new_process(&self) -> Result<Session<'r>> {
+        let mut session = self.runners.session(self.language, self.control)?;
+        session.wants_unused = true;
+        Ok(session)
+    }
+
+    /// One outcome for each case.
+    pub fn run(&mut self, batch: Batch, cases: &[&Case]) -> Result<Vec<Outcome>> {
+        let mut symbols = serde_json::Map::new();
+        let files: Vec<_> = cases.iter().map(|case| files_of(batch, case, &mut symbols)).collect();
+        let runnable: Vec<_> =
+            cases.iter().zip(&files).filter_map(|(case, files)| Some((*case, files.as_ref()?))).collect();
+        let mut outcomes = match self.attempt(batch, &symbols, &runnable, BATCH_PATIENCE)? {
+            Ok(outcomes) => outcomes,
+            Err(reason) if runnable.len() == 1 => vec![Outcome::failed(Fault::Lost(reason))],
+            Err(_) => {
+                let mut alone = |case| {
+                    let outcomes = self.attempt(batch, &symbols, std::slice::from_ref(case), CASE_PATIENCE)?;
+                    Ok(outcomes.map_or_else(|reason| Outcome::failed(Fault::Lost(reason)), |mut one| one.remove(0)))
+                };
+                runnable.iter().map(&mut alone).collect::<Result<_>>()?
+            }
+        }
+        .into_iter();
+        Ok(files
+            .iter()
+            .map(|files| files.as_ref().and_then(|_| outcomes.next()).unwrap_or(Outcome::failed(Fault::Absent)))
+            .collect())
+    }
+
+    /// Whether more cases would only be lost too.
+    pub fn is_spent(&self) -> bool {
+        self.losses >= MAX_LOSSES || self.control.is_over()
+    }
+
+    fn attempt(
+        &mut self,
+        batch: Batch,
+        symbols: &serde_json::Map<String, Value>,
+        cases: &[(&Case, &Vec<String>)],
+        patience: Duration,
+    ) -> Result<Result<Vec<Outcome>, String>> {
+        if cases.is_empty() {
+            return Ok(Ok(Vec::new()));
+        }
+        if self.is_spent() {
+            self.was_cut_short |= self.control.is_over();
+            return Ok(Err("the check ran out of time, or of runners".into()));
+        }
+        let mut runner = self.runner.take().map_or_else(|| self.runners.take(self.language, self.wants_unused), Ok)?;
+        #[derive(serde::Serialize)]
+        struct Request<'a> {
+            #[serde(flatten)]
+            head: Value,
+            cases: Vec<&'a Case>,
+            files: Vec<&'a Vec<String>>,
+        }
+        let head = json!({
+            "world": batch.world.files.tree.id().to_string(), "session": self.id, "fresh": batch.fresh, "seed": batch.seed,
+            "patterns": batch.watches_patterns, "symbols": symbols,
+        });
+        let request = Request {
+            head,
+            cases: cases.iter().map(|it| it.0).collect(),
+            files: cases.iter().map(|it| it.1).collect(),
+        };
+        let answer = |question: &Value| {
+            self.touched.extend(question["path"].as_str().and_then(|path| crate::code::unmount(path.as_ref())));
+            self.driver.answer(batch.world, question, &mut runner.sent)
+        };
+        let reply = send(&mut runner.process, &request)
+            .and_then(|()| converse(&mut runner.process, patience, self.control, answer));
+        match reply.map(|line| serde_json::from_slice(&line)) {
+            Ok(Ok(Reply::Done { outcomes, patterns, loaded })) if outcomes.len() == cases.len() => {
+                self.runner = Some(runner);
+                self.patterns.extend(patterns);
+                self.touched.extend(loaded);
+                Ok(Ok(outcomes))
+            }
+            Ok(Ok(Reply::Refused(cause))) => {
+                Err(Error::refused(cause, "Put Node 20 or later, or Python 3.10 or later, first on PATH."))
+            }
+            Err(Stop::Cancelled) => Err(Error::Cancelled),
+            failure => {
+                self.losses += 1;
+                self.was_cut_short |= matches!(failure, Err(Stop::TimedOut));
+                Ok(Err(failure.map_or_else(
+                    |stop| format!("the runner {stop}"),
+                    |_| "the runner's answer could not be read".into(),
+                )))
+            }
+        }
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        lock(&self.runners.0.idle).extend(self.runner.take());
+    }
+}
+
+/// The files that a case loads, or `None` if the world lacks a symbol that it needs.
+fn files_of(batch: Batch, case: &Case, symbols: &mut serde_json::Map<String, Value>) -> Option<Vec<String>> {
+    let mut files: Vec<String> =
+        case.preload.iter().filter_map(|key| Some((batch.find)(key)?.file.to_string())).collect();
+    for key in case.keys().into_iter().filter(|key| !case.preload.contains(key)) {
+        let entry = symbols.entry(format!("{}:{}", key.file, key.name)).or_insert_with(|| {
+            (batch.find)(key).map_or(Value::Null, |symbol| json!({ "file": symbol.file, "address": symbol.address }))
+        });
+        files.push(entry["file"].as_str()?.into());
+    }
+    for call in &case.calls {
+        if let Callee::Code { file, .. } = &call.callee {
+            files.push(batch.world.blob(file).map(|_| file.to_string())?);
+        }
+    }
+    files.dedup();
+    Some(files)
+}
+
+fn send(process: &mut Process, message: &impl serde::Serialize) -> Result<(), Stop> {
+    let mut line = serde_json::to_vec(message).unwrap_or_default();
+    line.push(b'\n');
+    process.send(&line)
+}
+
+/// Answers the runner's questions until it says something else, and returns that.
+pub(super) fn converse(
+    process: &mut Process,
+    patience: Duration,
+    control: &Control,
+    mut answer: impl FnMut(&Value) -> Value,
+) -> Result<Vec<u8>, Stop> {
+    let mut left = patience;
+    loop {
+        let asked = std::time::Instant::now();
+        let line = process.read_line(left, control)?;
+        left = left.checked_sub(asked.elapsed()).ok_or(Stop::TimedOut)?;
+        let Some(start) = line.iter().position(|&byte| byte == MARK) else { continue };
+        let message = &line[start + 1..];
+        if !message.starts_with(b"{\"ask\"") {
+            return Ok(message.to_vec());
+        }
+        let question = serde_json::from_slice::<Value>(message).unwrap_or_default();
+        // Loading a large program takes as long as it takes, one module at a time.
+        left = if question["ask"] == "module" { patience } else { left };
+        send(process, &answer(&question))?;
+    }
+}
