@@ -2,6 +2,8 @@
 
 mod support;
 
+mod cases;
+mod cli;
 mod git_shapes;
 mod ledger;
 mod live_status;
@@ -10,4 +12,5 @@ mod plugin;
 mod process;
 mod render;
 mod setup;
+mod stopping;
 mod suites;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -47,4 +48,21 @@ pub fn assert_holds(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
+}
+
+/// The limit only turns a hang into a failure.
+#[track_caller]
+pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A temporary folder that holds the repository of the price demo.
+pub fn price_demo() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    quietclash::suite::Demo::PRICE.case().unwrap().build(folder.path()).unwrap();
+    folder
 }
