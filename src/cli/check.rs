@@ -58,7 +58,7 @@ fn names(branches: Vec<String>) -> Vec<String> {
     branches.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
 }
 
-fn promises(path: &Path) -> Result<Vec<Promise>> {
+pub fn promises(path: &Path) -> Result<Vec<Promise>> {
     jsonc_parser::parse_to_serde_value(&read(path)?, &Default::default()).map_err(|error| {
         let hint = r#"Write [{"branch": ..., "text": ..., "file": ..., "code": ...}]"#;
         Error::refused(format!("{} is not a list of promises: {error}", path.display()), hint)

@@ -10,6 +10,9 @@ use crate::report::render::{self, BAD, DIM, GOOD, PLAIN, Page, Render, STRONG, W
 use crate::scratch::Scratch;
 use crate::suite::{self, CASES, Demo, Outcome, Score, Trial};
 
+const PROMISES: &str = "promises.json";
+const REPAIR: &str = "repair.diff";
+
 pub fn demo(name: DemoName, keep: Option<&Path>, json: bool) -> Result<()> {
     let demo = match name {
         DemoName::Price => Demo::PRICE,
@@ -22,7 +25,17 @@ pub fn demo(name: DemoName, keep: Option<&Path>, json: bool) -> Result<()> {
     let case = demo.case()?;
     case.build(dir)?;
 
-    let request = CheckRequest { trust_supplied_code: environment::trusts_supplied_code(), ..case.request(dir) };
+    let mut request = CheckRequest { trust_supplied_code: environment::trusts_supplied_code(), ..case.request(dir) };
+    let mut command = format!("quietclash check --base main --branches {}", request.branches.join(","));
+    let save = |name, text| std::fs::write(dir.join(name), text).map_err(Error::io(format!("cannot write {name}")));
+    if let Some(promises) = demo.promises {
+        save(PROMISES, promises)?;
+        request.promises = super::check::promises(&dir.join(PROMISES))?;
+        command += &format!(" --promises {PROMISES}");
+    }
+    if let Some(patch) = demo.repair {
+        save(REPAIR, patch)?;
+    }
     let check = |patch: Option<&str>| {
         let request = CheckRequest { patch: patch.map(String::from), ..request.clone() };
         terminal::with_progress(&control.renewed(deadline), |control| engine::check(&request, control))
@@ -31,7 +44,6 @@ pub fn demo(name: DemoName, keep: Option<&Path>, json: bool) -> Result<()> {
         return terminal::print_json(&check(demo.repair)?);
     }
 
-    let command = format!("quietclash check --base main --branches {}", request.branches.join(","));
     say(|page| {
         page.prose(0, PLAIN, case.header("why").unwrap_or_default())
             .gap()
@@ -42,7 +54,7 @@ pub fn demo(name: DemoName, keep: Option<&Path>, json: bool) -> Result<()> {
     if let Some(patch) = demo.repair {
         terminal::print("\n")?;
         say(|page| {
-            page.line(0, &[(DIM, "$ "), (STRONG, &command), (STRONG, " --patch repair.diff")])
+            page.line(0, &[(DIM, "$ "), (STRONG, &command), (STRONG, " --patch "), (STRONG, REPAIR)])
                 .gap()
                 .diff(2, patch)
                 .gap()
@@ -53,9 +65,6 @@ pub fn demo(name: DemoName, keep: Option<&Path>, json: bool) -> Result<()> {
         Some(dir) => format!("The repository is in {}. Run these commands there.", dir.display()),
         None => "To try these commands yourself, run the demo again with `--keep DIR`.".into(),
     };
-    if let (Some(dir), Some(patch)) = (keep, demo.repair) {
-        std::fs::write(dir.join("repair.diff"), patch).map_err(Error::io("cannot write repair.diff"))?;
-    }
     terminal::print("\n")?;
     say(|page| page.prose(0, DIM, &invitation))
 }

@@ -7,14 +7,19 @@ use crate::error::{Error, Result};
 #[derive(Debug, Clone, Copy)]
 pub struct Demo {
     text: &'static str,
+    /// The promises to check, as `--promises` reads them.
+    pub promises: Option<&'static str>,
     /// A patch against the merge, to verify once the conflict has been shown.
     pub repair: Option<&'static str>,
 }
 
 impl Demo {
-    pub const PRICE: Self = Self { text: include_str!("demos/price.case"), repair: None };
-    pub const COUPON: Self =
-        Self { text: include_str!("demos/coupon.case"), repair: Some(include_str!("demos/coupon.diff")) };
+    pub const PRICE: Self = Self { text: include_str!("demos/price.case"), promises: None, repair: None };
+    pub const COUPON: Self = Self {
+        text: include_str!("demos/coupon.case"),
+        promises: Some(include_str!("demos/coupon.json")),
+        repair: Some(include_str!("demos/coupon.diff")),
+    };
 
     pub fn case(&self) -> Result<Case> {
         Case::parse(self.text)

@@ -46,7 +46,8 @@ fn the_coupon_demo_breaks_a_promise_under_green_tests_and_verifies_a_repair() {
     let folder = tempfile::tempdir().unwrap();
     let text = run(folder.path(), &["demo", "coupon", "--keep", "."]).exits(0).stdout;
     assert_holds(&text, &["A coupon comes off before tax", "8400", "8500", "✓ green", "✓ Repair verified"]);
-    let report = run(folder.path(), &["check", "--patch", "repair.diff", "--json"]).json();
+    let report =
+        run(folder.path(), &["check", "--promises", "promises.json", "--patch", "repair.diff", "--json"]).json();
     assert_eq!(report["repair"]["verified"], true, "{report:#}");
     assert_eq!(report["conflicts"][0]["kind"], "promise", "{report:#}");
     assert!(report["suites"].as_array().unwrap().iter().all(|suite| suite["green"] == true), "{report:#}");
@@ -57,7 +58,7 @@ fn the_exit_status_follows_the_verdict_and_fail_on() {
     let repo = prices();
     repo.branch("notes", "//- notes.md\nHello");
     repo.branch("rival", "//- src/price.mjs\nexport const parsePrice = Number;");
-    repo.branch("unloadable", "//- src/tip.mjs\nimport 'not-installed';\nimport { parsePrice } from './price.mjs';\nexport const tip = (text) => parsePrice(text) / 10;");
+    repo.branch("unloadable", "//- src/tip.mjs\nthrow new Error('not configured');\nimport { parsePrice } from './price.mjs';\nexport const tip = (text) => parsePrice(text) / 10;");
     for (other, verdict, statuses) in [
         ("notes", "clean", [0, 0, 0]),
         ("agent-b", "conflict", [1, 1, 0]),

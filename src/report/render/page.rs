@@ -80,7 +80,8 @@ impl Page {
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        for (index, line) in text.lines().flat_map(|line| textwrap::wrap(line, &options)).enumerate() {
+        let lines = text.lines().filter(|line| !line.is_empty()).flat_map(|line| textwrap::wrap(line, &options));
+        for (index, line) in lines.enumerate() {
             match index {
                 0 => self.line(indent, &[lead, (style, &line)]),
                 _ => self.line(margin, &[(style, &line)]),
