@@ -50,6 +50,13 @@ impl Control {
     pub fn is_over(&self) -> bool {
         self.is_cancelled() || self.remaining().is_zero()
     }
+
+    /// Sleeps until the deadline, or a cancellation.
+    pub fn wait_out(&self) {
+        while !self.is_over() {
+            std::thread::sleep(self.remaining().min(Duration::from_millis(20)));
+        }
+    }
 }
 
 impl Default for Control {

@@ -11,6 +11,7 @@ pub mod judge;
 pub mod ledger;
 pub mod mcp;
 mod memo;
+pub mod models;
 pub mod overlap;
 pub mod report;
 pub mod run;

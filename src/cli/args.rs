@@ -44,6 +44,13 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Have your model write a patch until one is verified, and save it to a file
+    #[command(after_help = "Exit status: 0 if a verified patch leaves no conflict; otherwise that of `check`.")]
+    Repair(super::model::Repair),
+    /// Have your model say whether related decisions clash, or export the settled pairs
+    Judge(super::model::Judge),
+    /// Have two of your models debate a plan or a review; with no command, open a prompt
+    Debate(super::debate::Arguments),
     /// Serve the MCP tools on standard input and output
     Serve {
         #[command(flatten)]
@@ -139,6 +146,8 @@ pub struct Check {
     /// The mildest verdict that gives a failing exit status
     #[arg(long, value_enum, default_value = "review")]
     pub fail_on: FailOn,
+    #[command(flatten)]
+    pub model: super::model::Choice,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::args::{Check, Common, FailOn, Target};
 use super::{SUCCESS, environment, terminal};
-use crate::engine::{self, CheckRequest, ExplainRequest, Promise};
+use crate::engine::{self, Assistant, CheckRequest, ExplainRequest, Promise};
 use crate::error::{Error, Result};
 use crate::report::Verdict;
 
@@ -15,28 +15,39 @@ const UNSETTLED: u8 = 3;
 const LARGEST_FILE: u64 = 4 << 20;
 
 pub fn check(arguments: Check) -> Result<u8> {
-    let Target { base, branches, common, deadline } = arguments.target;
-    let request = CheckRequest {
-        cwd: common.cwd,
-        base,
-        branches: names(branches),
+    let (request, model) = (request(&arguments)?, arguments.model.model()?);
+    let deadline = environment::deadline(arguments.target.deadline.deadline)?;
+    let report = terminal::with_progress(&terminal::control(deadline)?, |control| match &model {
+        Some(model) => Assistant { model, deadline, control }.check(&request),
+        None => engine::check(&request, control),
+    })?;
+    terminal::show(&report, arguments.target.common.json)?;
+    Ok(status(report.verdict, arguments.fail_on))
+}
+
+pub fn request(arguments: &Check) -> Result<CheckRequest> {
+    let Target { base, branches, common, .. } = &arguments.target;
+    Ok(CheckRequest {
+        cwd: common.cwd.clone(),
+        base: base.clone(),
+        branches: names(branches.clone()),
         worktrees: arguments.worktrees,
-        calls: arguments.calls,
+        calls: arguments.calls.clone(),
         promises: arguments.promises.as_deref().map(promises).transpose()?.unwrap_or_default(),
         patch: arguments.patch.as_deref().map(read).transpose()?,
         tests: arguments.tests,
         no_cache: arguments.no_cache,
         trust_supplied_code: environment::trusts_supplied_code(),
-    };
-    let control = terminal::control(environment::deadline(deadline.deadline)?)?;
-    let report = terminal::with_progress(&control, |control| engine::check(&request, control))?;
-    terminal::show(&report, common.json)?;
-    Ok(match (report.verdict, arguments.fail_on) {
+    })
+}
+
+pub fn status(verdict: Verdict, fail_on: FailOn) -> u8 {
+    match (verdict, fail_on) {
         (Verdict::Clean, _) | (_, FailOn::Never) => SUCCESS,
         (Verdict::Conflict | Verdict::Textual, _) => CONFLICT,
         (Verdict::Review | Verdict::Inconclusive, FailOn::Conflict) => SUCCESS,
         (Verdict::Review | Verdict::Inconclusive, FailOn::Review) => UNSETTLED,
-    })
+    }
 }
 
 pub fn explain(symbol: String, Target { base, branches, common, deadline }: Target) -> Result<()> {

@@ -2,7 +2,9 @@
 
 mod args;
 mod check;
+mod debate;
 mod environment;
+mod model;
 mod signals;
 mod suite;
 mod terminal;
@@ -32,9 +34,12 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<u8> {
     match command {
         Command::Check(arguments) => return check::check(arguments),
+        Command::Repair(arguments) => return model::repair(arguments),
+        Command::Judge(arguments) => return model::judge(arguments),
         Command::Doctor { common } => return doctor(&common),
         Command::Explain { symbol, target } => check::explain(symbol, target),
         Command::Accept { id, why, agent, common } => check::accept(&id, &why, agent, &common),
+        Command::Debate(arguments) => debate::run(arguments),
         Command::Serve { deadline } => serve(&deadline),
         Command::Demo { name, keep, json } => suite::demo(name, keep.as_deref(), json),
         Command::Bench { filter, json } => suite::bench(&filter.unwrap_or_default(), json),
@@ -44,6 +49,9 @@ fn run(command: Command) -> Result<u8> {
 }
 
 fn serve(deadline: &args::Deadline) -> Result<()> {
+    if crate::models::is_nested() {
+        return Ok(());
+    }
     let settings = crate::mcp::Settings {
         deadline: environment::deadline(deadline.deadline)?,
         trust_supplied_code: environment::trusts_supplied_code(),

@@ -28,3 +28,10 @@ pub fn on_stop(stop: impl Fn() + Send + 'static) -> Result<()> {
 pub fn exit_status() -> Option<u8> {
     RECEIVED.get().map(|signal| 128 + *signal as u8)
 }
+
+/// Calls `stop` on every Ctrl-C, for a prompt that outlives the work.
+pub fn on_interrupt(stop: impl Fn() + Send + 'static) -> Result<()> {
+    let mut signals = Signals::new([SIGINT]).map_err(Error::io("cannot listen for signals"))?;
+    std::thread::spawn(move || signals.forever().for_each(|_| stop()));
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! The one entry point of every front end.
 
+mod assist;
 mod check;
 mod doctor;
 mod examine;
@@ -10,6 +11,7 @@ mod recall;
 mod request;
 mod status;
 
+pub use assist::{Assistant, Debaters, Motion, judge, judge_in_background, settled_pairs};
 pub use check::check;
 pub use doctor::{Diagnosis, Health, doctor};
 pub use explain::{ExplainRequest, explain};

@@ -26,10 +26,15 @@ impl Recall {
         for branch in selection.branches.iter().map(|tip| &tip.name) {
             let promised = self.read(|ledger| ledger.promises_of(&aliases(cwd, branch)));
             promises.extend(promised.into_iter().rev().filter_map(|event| promise(branch, event)));
-            let decided = self.read(|ledger| ledger.decisions_of(&aliases(cwd, branch), INTENTS_PER_BRANCH));
-            intents.extend(decided.into_iter().rev().filter_map(|event| intent(branch, event)));
+            intents.extend(self.intents(cwd, branch));
         }
         Context { accepted: self.read(Ledger::accepted), promises, intents, runners }
+    }
+
+    /// The branch's latest decisions, oldest first.
+    pub fn intents(&mut self, cwd: &Path, branch: &str) -> Vec<Intent> {
+        let decided = self.read(|ledger| ledger.decisions_of(&aliases(cwd, branch), INTENTS_PER_BRANCH));
+        decided.into_iter().rev().filter_map(|event| intent(branch, event)).collect()
     }
 
     /// The decisions and failures that concern the files in `findings`.

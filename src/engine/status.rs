@@ -43,6 +43,7 @@ pub fn settle(cwd: &Path, id: &str, outcome: &str) -> Result<Catch> {
     ledger.atomically(|| {
         let catch = Catch { state: CatchState::Settled, outcome: Some(outcome.clone()), ..stored_catch(&ledger, id)? };
         ledger.publish(&catch)?;
+        super::assist::keep_outcome(&ledger, &catch.id, &outcome)?;
         ledger.publish(&Message {
             id: new_id(),
             from: PERSON.into(),

@@ -148,7 +148,7 @@ impl Ledger {
         self.select(source, params![name, json!(values).to_string(), limit])
     }
 
-    fn select(&self, source: &str, parameters: impl Params) -> Result<Vec<Event>> {
+    pub(super) fn select(&self, source: &str, parameters: impl Params) -> Result<Vec<Event>> {
         let rows = self.rows(&format!("SELECT id, at, body FROM {source}"), parameters)?;
         // Kinds of event that this version does not know are passed over.
         let known = |(id, at, body): (_, _, String)| Some(Event { id, at, record: serde_json::from_str(&body).ok()? });

@@ -4,6 +4,7 @@ mod events;
 mod footprint;
 mod live;
 mod matching;
+mod rulings;
 mod runs;
 mod schema;
 mod sharing;
@@ -16,6 +17,7 @@ pub use footprint::*;
 pub use live::Live;
 pub use runs::{RunKey, Runs};
 pub use sharing::Shared;
+pub use words::keywords;
 
 pub fn new_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::live::{Live, replace};
 use super::{Footprint, Ledger, events};
 use crate::error::Result;
-use crate::report::{Agent, Catch, CatchState, Message};
+use crate::report::{Agent, Catch, CatchState, Message, Ruling};
 
 /// An event as it travels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,7 @@ impl Ledger {
             _ if connection.prepare("SELECT 1 FROM events WHERE id = ?")?.exists([&event.id])? => Ok(false),
             Footprint::KIND => receive_live::<Footprint>(connection, event, |_| false),
             Message::KIND => receive_live::<Message>(connection, event, |_| false),
+            Ruling::KIND => receive_live::<Ruling>(connection, event, |it| it.labelled_by.as_deref() == Some("person")),
             Catch::KIND => receive_live::<Catch>(connection, event, |catch| catch.state == CatchState::Settled),
             _ => match serde_json::from_str(&event.body) {
                 Ok(record) => events::insert(connection, &event.id, &record, Some(&event.at)).map(|()| true),

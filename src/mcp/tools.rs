@@ -88,7 +88,11 @@ impl Server {
         meta = always_loaded()
     )]
     async fn post_decision(&self, Parameters(call): Parameters<InRepo<Decision>>, request: Request) -> CallToolResult {
-        self.answer(request, move |_| engine::post_decision(&call.cwd(), call.arguments)).await
+        self.answer(request, move |_| {
+            let cwd = call.cwd();
+            engine::post_decision(&cwd, call.arguments).inspect(|_| engine::judge_in_background(&cwd))
+        })
+        .await
     }
 
     #[tool(

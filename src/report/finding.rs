@@ -44,6 +44,13 @@ pub struct Finding {
     /// A test to paste into the project, which fails on the merge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test: Option<TestFile>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub why: Option<super::Why>,
+    /// The model whose promise or call brought it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub evidence_by: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -54,6 +54,8 @@ pub struct Work {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
+    /// A judge could not tell whether two decisions clash.
+    Decisions,
     /// New code relies on a symbol whose body the other lane changed.
     Dependency,
     /// New code uses something that only the other lane defines.

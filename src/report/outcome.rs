@@ -45,6 +45,10 @@ pub struct Report {
     /// With `patch`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repair: Option<Repair>,
+    /// With `--model`, which no tool offers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub model: Option<super::ModelHelp>,
     /// The decisions and failures that concern the files in the findings.
     pub ledger: Vec<Entry>,
     /// The guards that were in force on the code that ran.

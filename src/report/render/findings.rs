@@ -46,6 +46,7 @@ fn describe(page: &mut Page, finding: &Finding, verdict: Verdict, depth: Depth) 
             page.labelled(2, &format!("{} meant", intent.branch), &format!("“{}” ({})", intent.text, intent.source));
         }
     }
+    super::help::credits(page, finding);
     page.labelled(2, if verdict == Verdict::Review { "To settle" } else { "To repair" }, &finding.remedy);
 
     if depth == Depth::Full {

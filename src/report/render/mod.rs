@@ -1,8 +1,10 @@
 //! Reports as text for a terminal, and as bounded digests for a model.
 
 mod advice;
+mod debate;
 mod digest;
 mod findings;
+mod help;
 mod matrix;
 mod page;
 mod sections;
@@ -70,6 +72,7 @@ impl Render for Report {
         findings::list(page, &self.conflicts, &self.contract_hints, findings::Depth::Summary);
         findings::skips(page, &self.skipped);
         sections::promises(page, self);
+        help::proposals(page, self);
         sections::suites(page, self);
         sections::ledger(page, &self.ledger);
         sections::footnotes(page, self);

@@ -1,7 +1,7 @@
 //! The parts of a report around its findings. Each writes nothing when it has nothing to say.
 
 use super::page::{BAD, DIM, GOOD, PLAIN, Page, STRONG, WARN, badge, branch_list, count, short_commit, widest};
-use crate::report::{Entry, PromiseStatus, Related, Relation, Report, Statement};
+use crate::report::{Entry, PromiseStatus, Related, Relation, Repair, Report, Statement};
 
 pub fn scope(page: &mut Page, report: &Report) {
     let named = |name: &String| match report.commits.get(name) {
@@ -45,6 +45,10 @@ pub fn repair(page: &mut Page, report: &Report) {
     let title =
         if repair.verified { (GOOD.bold(), "✓ Repair verified") } else { (BAD.bold(), "✗ Repair not verified") };
     page.gap().line(0, &[title, (DIM, "  in a disposable copy of the merge; nothing was applied")]);
+    repair_details(page, repair);
+}
+
+pub fn repair_details(page: &mut Page, repair: &Repair) {
     for reason in &repair.reasons {
         page.prose(2, PLAIN, reason);
     }

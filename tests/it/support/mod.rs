@@ -1,4 +1,5 @@
 pub mod clients;
 pub mod mcp;
+pub mod model;
 pub mod program;
 pub mod repo;
