@@ -12,12 +12,13 @@ use crate::support::repo::{TestRepo, git_in, write_files};
 const PROMISES: &str = "Task: Write promises";
 const WHY: &str = "Task: Explain";
 const REPAIR: &str = "Task: Repair";
+const INTENT: &str = "Let customers pay less with a coupon";
 const LINE_TAX: &str = "  const tax = sum(order.prices.map((price) => taxOn(price)));";
 
 fn promise(text: &str, file: &str, order: &str, cents: u32) -> Value {
     let code = format!(
         "import assert from 'node:assert/strict';\nimport {{ total }} from '../src/checkout.js';\n\
-         process.env.TAX_PERCENT = '5';\nassert.equal(total({order}), {cents});\n"
+         import {{ settings }} from '../src/tax.js';\nsettings.set('taxPercent', 5);\nassert.equal(total({order}), {cents});\n"
     );
     json!({"text": text, "file": file, "code": code})
 }
@@ -31,10 +32,6 @@ fn the_coupon_demo_goes_from_intent_alone_to_a_verified_repair() {
     let scripted = Scripted::new("");
     let shop = &scripted.home.path().join("shop");
     Demo::COUPON.case().unwrap().build(shop).unwrap();
-    git_in(shop, &["switch", "-q", "coupons"]);
-    git_in(shop, &["rm", "-qr", ".quietclash"]);
-    git_in(shop, &["commit", "-qa", "--amend", "-m", "Take coupons off before tax"]);
-    git_in(shop, &["switch", "-q", "main"]);
 
     let order = "{ prices: [10000], coupon: 2000 }";
     let right = promise("A coupon comes off before tax", "promises/before.mjs", order, 8400);
@@ -46,7 +43,7 @@ fn the_coupon_demo_goes_from_intent_alone_to_a_verified_repair() {
         edit("src/checkout.js", LINE_TAX, shared),
     ];
     let rules = [
-        answers(&[PROMISES, "Take coupons off before tax"], &[json!({"promises": [right, wrong]})]),
+        answers(&[PROMISES, INTENT], &[json!({"promises": [right, wrong]})]),
         answers(&[PROMISES], &[json!({"promises": []})]),
         answers(&[WHY], &[json!({"why": "The tax no longer sees the coupon."})]),
         answers(&[REPAIR], &patches),
@@ -56,12 +53,12 @@ fn the_coupon_demo_goes_from_intent_alone_to_a_verified_repair() {
         scripted.run(shop, &rules, &arguments.split(' ').collect::<Vec<_>>())
     };
     let unaided = run("check --json");
-    assert_eq!((unaided.requests.len(), &unaided.run.json()["promises"]), (0, &json!([])));
+    assert_eq!((unaided.requests.len(), &unaided.run.json()["conflicts"]), (0, &json!([])));
 
     let checked = run("check --model claude");
     assert_holds(
-        checked.asked("Take coupons off before tax")[0],
-        &["total in src/checkout.js", "+  if (order.coupon)", "TAX_PERCENT ?? 0"],
+        checked.asked(INTENT)[0],
+        &["total in src/checkout.js", "+  if (order.coupon)", "settings.get('taxPercent')"],
     );
     let labels = ["before tax [written by claude]", "Why, according to claude: The tax", "code that claude wrote"];
     let text = checked.run.exits(1).stdout;
@@ -72,14 +69,11 @@ fn the_coupon_demo_goes_from_intent_alone_to_a_verified_repair() {
     assert_holds(&hopeless.stdout, &["No repair was verified in 1 attempt", "Patch 1 rejected"]);
     assert_eq!(git_in(shop, &["status", "--porcelain"]), "");
 
-    let repaired = run("repair --model claude --attempts 2 --json");
+    let repaired = run("repair --model claude --json");
     assert_holds(repaired.asked(REPAIR)[1], &["test/line-tax.test.js is not one of the files that may be edited"]);
     assert_holds(repaired.asked(REPAIR)[2], &["Why patch 1 fell short", "rounds the tax on each line"]);
-    let mending = repaired.run.json();
-    let (verified, conflicts) = (&mending["attempts"][1], mending["report"]["conflicts"].as_array().unwrap());
-    assert_holds(&verified["fixed"].to_string(), &["A coupon comes off before tax"]);
-    let remains = |conflict: &Value| verified["remaining"].to_string().contains(conflict["id"].as_str().unwrap());
-    assert_eq!(repaired.run.status, i32::from(conflicts.iter().any(remains)));
+    let mending = repaired.run.exits(0).json();
+    assert_eq!(mending["attempts"][1]["remaining"], json!([]));
     assert_eq!([&mending["attempts"][0]["verified"], &mending["attempts"][1]["verified"]], [false, true]);
     assert_eq!(mending["report"]["skipped"], unaided.run.json()["skipped"]);
     assert_eq!(git_in(shop, &["status", "--porcelain"]), "?? quietclash-repair.diff");
