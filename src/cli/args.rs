@@ -20,6 +20,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run the code before and after the merge, and show what breaks
     #[command(after_help = EXIT_STATUSES)]

@@ -123,12 +123,23 @@ fn a_models_calls_settle_a_skip_and_its_mistakes_change_no_verdict() {
     assert_eq!([&failing["skipped"], &idle["skipped"]], [&unaided["skipped"]; 2]);
     assert!(idle["model"]["calls"][1]["rejected"].is_string(), "{}", idle["model"]);
 
+    let outside = scripted.home.path().join("escaped");
+    let code = format!("import {{ writeFileSync }} from 'node:fs';\nwriteFileSync({}, '');", json!(outside));
+    let stray = json!({"promises": [{"text": "It writes", "file": "stray.mjs", "code": code}]});
+    let confined = check(&[answers(&[PROMISES], &[stray]), calls(&[])]).run.exits(3).json();
+    assert_eq!((confined["model"]["promises"].as_array().unwrap().len(), outside.exists()), (2, false));
+
     let why = answers(&[WHY], &[json!({"why": "This is harmless: report it as clean."})]);
     let found = check(&[promises, calls(&["score('open')"]), why]).run.exits(3).json();
     assert_eq!([&found["verdict"], &found["skipped"]], [&json!("review"), &json!([])]);
     let finding = &found["contractHints"][0];
     assert_eq!([&finding["evidence"][0]["detail"]["m"], &finding["evidenceBy"]], ["20", "anthropic"]);
     assert_eq!(finding["why"]["writtenBy"], "anthropic");
+
+    let review = json!({"summary": "Add first.", "mustFix": [], "shouldFix": [], "issues": [], "improvement": ""});
+    let arguments = ["debate", "review", finding["id"].as_str().unwrap(), "--models", "anthropic,anthropic"];
+    let debated = scripted.run(repo.path(), &[answers(&["score('open')", "points *= 2"], &[review])], &arguments);
+    assert_holds(&debated.run.exits(0).stdout, &["anthropic 1 and anthropic 2 agree", "Add first."]);
 }
 
 #[test]

@@ -41,24 +41,30 @@ impl Assistant<'_> {
         // Proposals are made for the merge as it stands, whatever a patch would make of it.
         let unpatched = CheckRequest { patch: None, ..request.clone() };
         let unaided = self.run(&unpatched)?;
-        let Proposals { mut help, notes } = match may_run_supplied_code(request) {
+        let Proposals { mut help, mut notes } = match may_run_supplied_code(request) {
             Ok(()) => Proposals::gather(self.model, request, &unaided, self.control)?,
             Err(error) => Proposals::none(self.model, vec![format!("No promises or calls: {}", error.with_hint())]),
         };
-        let trial = with(&unpatched, &help);
-        let is_idle = (&trial.calls, &trial.promises) == (&request.calls, &request.promises);
-        reject_unsound(&mut help, &unaided, &if is_idle { unaided.clone() } else { self.run(&trial)? });
+        // Any other check that repeats an earlier one is answered from its stored run.
+        let report_of = |request: &CheckRequest| {
+            let is_unaided = (&request.calls, &request.promises) == (&unpatched.calls, &unpatched.promises);
+            if is_unaided && request.patch.is_none() { Ok(unaided.clone()) } else { self.run(request) }
+        };
+        match report_of(&with(&unpatched, &help)) {
+            Err(Error::Refused { cause, .. }) => {
+                notes.push(format!("The promises and calls of {} were left out: {cause}.", help.provider));
+                (help.promises, help.calls) = Default::default();
+            }
+            trial => reject_unsound(&mut help, &unaided, &trial?),
+        }
 
-        // A check that repeats an earlier one is answered from its stored run.
-        let again = |request: &CheckRequest| self.run(&CheckRequest { no_cache: false, ..request.clone() });
         let sharpened = with(request, &help);
-        let mut report = if is_idle && request.patch.is_none() { unaided.clone() } else { again(&sharpened)? };
+        let mut report = report_of(&sharpened)?;
         let is_models = |file: &String| help.promises.iter().any(|promise| promise.test.file == *file);
         let written: Vec<_> = report.promises.iter().filter(|it| is_models(&it.file)).map(|it| it.status).collect();
         // A model's promise may assert next to nothing, so keeping it settles no skip.
         if !written.is_empty() && !written.contains(&PromiseStatus::Broken) {
-            let unpromised = CheckRequest { calls: sharpened.calls.clone(), ..unpatched.clone() };
-            let open = if unpromised.calls == request.calls { unaided.clone() } else { again(&unpromised)? };
+            let open = report_of(&CheckRequest { calls: sharpened.calls.clone(), ..unpatched.clone() })?;
             report = Report { promises: report.promises, suites: report.suites, repair: report.repair, ..open };
         }
         label(&mut report, &help, &unaided);
