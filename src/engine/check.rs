@@ -27,7 +27,7 @@ pub(super) struct Run {
     pub report: Report,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Refs {
     /// Relative worktree paths and `HEAD` depend on it.
     #[serde(serialize_with = "lossy")]
@@ -59,6 +59,7 @@ pub fn check(request: &CheckRequest, control: &Control) -> Result<Report> {
         branches: request.branches.clone(),
         worktrees: request.worktrees,
     };
+    let is_unchanged = stored.as_ref().is_some_and(|run| run.refs == refs);
     let run = match stored {
         Some(run) => {
             tracing::debug!("answered from the stored run");
@@ -72,8 +73,7 @@ pub fn check(request: &CheckRequest, control: &Control) -> Result<Report> {
     if control.is_cancelled() {
         return Err(Error::Cancelled);
     }
-    // A reused run is stored again too, which makes it the latest, under today's refs.
-    let storing = runs.put(&key, &run);
+    let storing = if is_unchanged { runs.make_latest(&key) } else { runs.put(&key, &run) };
 
     let mut report = run.report;
     report.ledger = recall.concerning(report.findings());

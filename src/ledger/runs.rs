@@ -46,6 +46,11 @@ impl Runs {
         texts.filter(move |text| text.contains(word)).filter_map(|text| serde_json::from_str(&text).ok())
     }
 
+    /// Cheaper than `put`: ext4 flushes a file that replaces another.
+    pub fn make_latest(&self, key: &RunKey) -> io::Result<()> {
+        fs::File::open(self.path(key))?.set_modified(SystemTime::now())
+    }
+
     pub fn put(&self, key: &RunKey, run: &impl Serialize) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
