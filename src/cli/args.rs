@@ -52,6 +52,22 @@ pub enum Command {
     Judge(super::model::Judge),
     /// Have two of your models debate a plan or a review; with no command, open a prompt
     Debate(super::debate::Arguments),
+    /// Show the agents at work, their catches, decisions and failures
+    Status {
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Decide a clash that the agents could not, and tell both
+    Settle {
+        /// The catch's id, from `status`
+        id: String,
+        /// What they should do
+        outcome: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Answer one hook of an agent's client, from its JSON on standard input
+    Hook,
     /// Serve the MCP tools on standard input and output
     Serve {
         #[command(flatten)]
@@ -88,7 +104,22 @@ pub enum Command {
         /// Undo it
         #[arg(long)]
         uninstall: bool,
+        #[command(flatten)]
+        model: ModelChoice,
     },
+}
+
+#[derive(Args)]
+pub struct ModelChoice {
+    /// Copy all-MiniLM-L6-v2 from this folder [default: fetch its 90 MB from Hugging Face]
+    #[arg(long, value_name = "DIR", conflicts_with = "uninstall")]
+    pub model: Option<PathBuf>,
+    /// Leave the model alone; without it, entries are matched by their words
+    #[arg(long, conflicts_with_all = ["model", "only_model"])]
+    pub no_model: bool,
+    /// Leave the clients alone
+    #[arg(long)]
+    pub only_model: bool,
 }
 
 #[derive(Args)]

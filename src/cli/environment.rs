@@ -11,6 +11,18 @@ pub fn trusts_supplied_code() -> bool {
     variable("QUIETCLASH_TRUST_SUPPLIED_CODE").is_some_and(|value| value == "1")
 }
 
+/// A model that quietclash itself runs is no agent of the repository.
+pub fn wants_hooks() -> bool {
+    let is_off = variable("QUIETCLASH_HOOKS").is_some_and(|value| matches!(&*value, "off" | "0" | "false"));
+    !is_off && !crate::models::is_nested()
+}
+
+/// A headless Claude Code would not exit while a hook waits to wake it.
+pub fn can_be_woken() -> bool {
+    let is_interactive = || variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "cli");
+    variable("QUIETCLASH_WAKE").map_or_else(is_interactive, |value| value == "1")
+}
+
 pub fn deadline(flag: Option<Duration>) -> Result<Duration> {
     match (flag, variable("QUIETCLASH_DEADLINE")) {
         (None, Some(text)) => {

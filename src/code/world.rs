@@ -47,7 +47,12 @@ pub struct Sym {
 
 impl Library {
     pub fn new(repo: Repo) -> Arc<Self> {
-        Arc::new(Self { checkouts: repo.checkouts().into(), repo, outlines: Memo::default() })
+        Self::within(repo.clone(), repo.checkouts())
+    }
+
+    /// Looks for installed dependencies in these checkouts only.
+    pub fn within(repo: Repo, checkouts: Vec<PathBuf>) -> Arc<Self> {
+        Arc::new(Self { checkouts: checkouts.into(), repo, outlines: Memo::default() })
     }
 
     pub fn world(self: &Arc<Self>, commit: Id) -> Result<World> {

@@ -10,6 +10,8 @@ mod post;
 mod recall;
 mod request;
 mod status;
+mod stop;
+mod talk;
 
 pub use assist::{Assistant, Debaters, Motion, judge, judge_in_background, settled_pairs};
 pub use check::check;
@@ -18,3 +20,5 @@ pub use explain::{ExplainRequest, explain};
 pub use post::{Decision, DecisionPromise, Failure, accept, post_decision, report_failure};
 pub use request::{Call, CheckRequest, Promise, Tests};
 pub use status::{PERSON, settle, status, status_of};
+pub use stop::before_stop;
+pub use talk::{Knowledge, Question, Reader, ask, inbox, post_knowledge};

@@ -1,15 +1,18 @@
 //! Records decisions and failures, and finds what other agents said about the same thing.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::explain::by_id;
 use super::paths;
+use crate::coordinate::redact;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Ledger, Record, Runs};
+use crate::meaning::Model;
 use crate::report::{Finding, Receipt, Statement, TestFile};
 
 const MOST_BYTES: usize = 256 << 10;
@@ -85,6 +88,7 @@ pub fn post_decision(cwd: &Path, decision: Decision) -> Result<Receipt> {
 pub fn report_failure(cwd: &Path, failure: Failure) -> Result<Receipt> {
     let repo = Repo::open(cwd)?;
     let (approach, error) = (required("approach", &failure.approach)?, required("error", &failure.error)?);
+    let (approach, error) = (redact(&approach), redact(&error));
     post(&repo, record(&repo, Statement::Failure { approach, error }, failure.agent, failure.files)?)
 }
 
@@ -102,19 +106,28 @@ pub fn accept(cwd: &Path, id: &str, why: &str, agent: Option<String>) -> Result<
     post_decision(cwd, decision)
 }
 
-fn record(repo: &Repo, statement: Statement, agent: Option<String>, files: Option<Vec<String>>) -> Result<Record> {
+pub(super) fn record(
+    repo: &Repo,
+    statement: Statement,
+    agent: Option<String>,
+    files: Option<Vec<String>>,
+) -> Result<Record> {
     let files = files.iter().flatten().map(|file| paths::inside(repo, file)).collect::<Result<_>>()?;
     let agent = given(agent);
     // An agent named after a branch speaks for it, from whichever worktree it posts.
     let is_ref = |name: &String| repo.select(Some(name), std::slice::from_ref(name), false).is_ok();
     let branch = agent.clone().filter(is_ref).or_else(|| repo.current_branch());
-    let folder =
-        || repo.checkout().unwrap_or(repo.common_dir()).file_name().unwrap_or_default().to_string_lossy().into();
-    let agent = agent.or_else(|| branch.clone()).unwrap_or_else(folder);
-    Ok(Record { agent, branch, statement, files, supersedes: None, accepts: None, promise: None, edit: None })
+    let agent = agent.unwrap_or_else(|| default_agent(repo));
+    Ok(Record::new(agent, branch, statement, files))
 }
 
-fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
+/// The branch, or else the folder's name.
+pub(super) fn default_agent(repo: &Repo) -> String {
+    let folder = repo.checkout().unwrap_or(repo.common_dir()).file_name().unwrap_or_default();
+    repo.current_branch().unwrap_or_else(|| folder.to_string_lossy().into())
+}
+
+pub(super) fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
     if serde_json::json!(record).to_string().len() > MOST_BYTES {
         let cause = format!("an entry holds at most {} KB", MOST_BYTES >> 10);
         return Err(Error::refused(cause, "Keep the part that another agent needs."));
@@ -132,7 +145,20 @@ fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
     }
     // Appending first means that, of two agents who disagree at the same moment, at least one is told.
     let id = ledger.append(&record)?;
-    Ok(Receipt { id, related: ledger.related(&record)? })
+    let related = ledger.related(&record, Some(&id))?;
+    catch_up(ledger);
+    Ok(Receipt { id, related })
+}
+
+/// Embeds, on a thread that nobody waits for, the entries that lack their vectors.
+pub(super) fn catch_up(ledger: Ledger) {
+    static RUNNING: Mutex<()> = Mutex::new(());
+    let Some(model) = Model::installed() else { return };
+    std::thread::spawn(move || {
+        if let Ok(_only_one) = RUNNING.try_lock() {
+            while ledger.catch_up(&model).unwrap_or(false) {}
+        }
+    });
 }
 
 fn stored_finding(repo: &Repo, id: &str) -> Result<Finding> {
@@ -144,7 +170,7 @@ fn stored_finding(repo: &Repo, id: &str) -> Result<Finding> {
 }
 
 /// Models often send an empty string for an argument that they mean to leave out.
-fn given(text: Option<String>) -> Option<String> {
+pub(super) fn given(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 

@@ -8,8 +8,8 @@ use super::{Merged, Repo, Selection, Tip, lock};
 use crate::error::{Error, Result};
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "trunk", "develop"];
-const RECENT_DAYS: i64 = 14;
-const MAX_CHOSEN: usize = 24;
+pub(super) const RECENT_DAYS: i64 = 14;
+pub(super) const MAX_CHOSEN: usize = 24;
 const MAX_NAMES_IN_NOTE: usize = 8;
 
 impl Repo {

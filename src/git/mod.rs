@@ -10,6 +10,7 @@ mod patch;
 mod repo;
 mod select;
 mod store;
+mod survey;
 mod tree;
 mod worktree;
 
@@ -20,6 +21,7 @@ pub use edit::check_path;
 pub use merge::Merged;
 pub use repo::Repo;
 pub use select::{Selection, Tip};
+pub use survey::Location;
 pub use tree::{Entry, EntryKind, Tree};
 
 /// The id of a commit, tree or blob.

@@ -113,7 +113,7 @@ pub(super) fn branch_of(repository: &Repository) -> Option<String> {
     Some(head.symbolic_target().ok()??.strip_prefix("refs/heads/")?.to_owned())
 }
 
-fn configure_libgit2() {
+pub(super) fn configure_libgit2() {
     static ONCE: Once = Once::new();
     // SAFETY: these set globals, once, before any repository is opened.
     ONCE.call_once(|| unsafe {

@@ -1,4 +1,4 @@
-//! The append-only event log. An event is never changed: a later one supersedes it.
+//! The event log. An event is never changed: a later one supersedes it, or takes its slot.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,14 +7,12 @@ use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior, params
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::matching::{self, Terms};
+use super::matching::Terms;
 use super::schema;
 use crate::error::{Error, Result};
-use crate::report::{Entry, Related, Statement, TestFile};
+use crate::report::{Entry, Statement, TestFile};
 
 const FILE: &str = "ledger.sqlite";
-const MOST_CANDIDATES: u32 = 40;
-const MOST_RELATED: usize = 5;
 
 /// What an agent says.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -32,6 +30,12 @@ pub struct Record {
     pub promise: Option<(String, TestFile)>,
     /// For a failed test run, a hash of the edit before it.
     pub edit: Option<String>,
+}
+
+impl Record {
+    pub fn new(agent: String, branch: Option<String>, statement: Statement, files: Vec<String>) -> Self {
+        Self { agent, branch, statement, files, supersedes: None, accepts: None, promise: None, edit: None }
+    }
 }
 
 /// A record in the log.
@@ -124,21 +128,15 @@ impl Ledger {
         Ok(self.tagged("file", &paths, limit)?.into_iter().map(Entry::from).collect())
     }
 
-    /// The standing entries of other agents that bear on `record`, closest first.
-    pub fn related(&self, record: &Record) -> Result<Vec<Related>> {
-        let terms = Terms::of(record);
-        let same_subject = "standing JOIN tags USING (seq) WHERE name = 'subject' AND value = ? AND agent != ?
-                            ORDER BY seq DESC LIMIT ?";
-        let mut candidates = self.select(same_subject, params![terms.key, record.agent, MOST_CANDIDATES])?;
-        if let Some(query) = terms.search_query() {
-            let similar = "words JOIN standing ON seq = words.rowid WHERE words MATCH ? AND agent != ?
-                           ORDER BY bm25(words, 2.0, 1.0) LIMIT ?";
-            candidates.extend(self.select(similar, params![query, record.agent, MOST_CANDIDATES])?);
-        }
-        let mut seen = HashSet::new();
-        candidates.retain(|event| seen.insert(event.id.clone()));
-        let ranked = matching::rank(record, candidates).into_iter().take(MOST_RELATED);
-        Ok(ranked.map(|(relation, event)| Related { relation, entry: event.into() }).collect())
+    /// The latest failed test run that followed this edit.
+    pub fn failure_after(&self, edit: &str) -> Result<Option<Entry>> {
+        Ok(self.tagged("edit", &[edit], 1)?.pop().map(Entry::from))
+    }
+
+    /// Everyone who has posted an entry or sent a message.
+    pub fn authors(&self) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT agent FROM events WHERE slot IS NULL OR kind = 'message'";
+        Ok(self.rows(query, [])?.into_iter().map(|(agent,)| agent).collect())
     }
 
     fn tagged(&self, name: &str, values: &[impl Serialize], limit: u32) -> Result<Vec<Event>> {

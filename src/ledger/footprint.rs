@@ -31,6 +31,8 @@ pub struct FilePrint {
 pub struct LineEdit {
     pub old: (u32, u32),
     pub new: (u32, u32),
+    /// Equal for two edits that make the same change.
+    pub hash: u32,
     /// Its `-` and `+` lines, shortened. Empty unless the file is source code.
     pub diff: String,
 }
@@ -70,7 +72,7 @@ pub struct Interface {
 }
 
 /// A use, in changed code, of a symbol that another lane could change.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reliance {
     /// The file that defines the symbol. Empty when the import leads nowhere in this lane.
     pub file: String,
@@ -88,6 +90,7 @@ pub struct Reliance {
     pub fresh: bool,
     pub arguments: Option<usize>,
     pub uses_result: bool,
+    pub awaited: bool,
 }
 
 /// The last part of `Owner.name`.

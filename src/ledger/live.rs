@@ -1,5 +1,8 @@
 //! Events of which only the latest matters: presence, footprints, catches and messages.
 
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,6 +28,7 @@ pub trait Live: Serialize + DeserializeOwned {
 }
 
 const DAY: u32 = 24 * 60;
+const HURRIED_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Live for Agent {
     const KIND: &'static str = "presence";
@@ -152,6 +156,26 @@ impl Ledger {
     pub fn marked(&self, owner: &str, name: &str) -> Result<Option<String>> {
         let query = "SELECT value FROM marks WHERE owner = ? AND name = ?";
         self.read(|connection| connection.prepare_cached(query)?.query_row([owner, name], |row| row.get(0)).optional())
+    }
+
+    /// Notes that `agent` was shown a message, and says whether that was the first time.
+    pub fn hear(&self, agent: &str, message: &str) -> Result<bool> {
+        self.mark(agent, &format!("heard {message}"), "")
+    }
+
+    /// Trades the wait for the disk against the last events before a power cut, and waits little for other writers.
+    pub fn hurry(&self) -> Result<()> {
+        self.read(|connection| {
+            connection.busy_timeout(HURRIED_PATIENCE)?;
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0")
+        })
+    }
+
+    /// Does the housekeeping that [`Ledger::hurry`] puts off.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.read(|connection| connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop))?;
+        self.read(|connection| connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())))
     }
 
     /// Deletes what has expired.

@@ -19,6 +19,11 @@ const SHARED_FILE: f32 = 1.0;
 const RELATED: f32 = 1.9;
 const MATCHING_FAILURE: f32 = 3.0;
 
+/// With the model, shared words add this much to the cosine for each point, up to a limit.
+const WORDS_IN_MEANING: f32 = 0.03;
+const MOST_WORD_POINTS: f32 = 4.0;
+const RELATED_IN_MEANING: f32 = 0.39;
+
 /// An entry's words, by how much they say about it.
 pub struct Terms {
     /// Equal for entries with the same topic or approach.
@@ -68,16 +73,18 @@ impl Terms {
     }
 }
 
-/// The candidates that bear on `record`, closest first.
-pub fn rank(record: &Record, candidates: Vec<Event>) -> Vec<(Relation, Event)> {
+/// The candidates that bear on `record`, closest first. Each comes with its closeness in meaning, if that is known.
+pub fn rank(record: &Record, candidates: Vec<(Option<f32>, Event)>) -> Vec<(Relation, Event)> {
     let terms = Terms::of(record);
-    let judge = |event: Event| relate(record, &terms, &event.record).map(|(relation, score)| (relation, score, event));
+    let judge = |(closeness, event): (_, Event)| {
+        relate(record, &terms, &event.record, closeness).map(|(relation, score)| (relation, score, event))
+    };
     let mut related: Vec<_> = candidates.into_iter().filter_map(judge).collect();
     related.sort_by(|one, other| one.0.cmp(&other.0).then(other.1.total_cmp(&one.1)));
     related.into_iter().map(|(relation, _, event)| (relation, event)).collect()
 }
 
-fn relate(record: &Record, terms: &Terms, earlier: &Record) -> Option<(Relation, f32)> {
+fn relate(record: &Record, terms: &Terms, earlier: &Record, closeness: Option<f32>) -> Option<(Relation, f32)> {
     use Statement::{Decision, Failure};
     // Two reasons for accepting one finding are no disagreement, and say nothing about other work.
     if record.accepts.is_some() || earlier.accepts.is_some() {
@@ -87,17 +94,23 @@ fn relate(record: &Record, terms: &Terms, earlier: &Record) -> Option<(Relation,
     let same_subject = terms.key == theirs.key;
     let shares_file = record.files.iter().any(|file| earlier.files.contains(file));
     let score = terms.overlap(&theirs) + if shares_file { SHARED_FILE } else { 0.0 };
+    // An entry that is not embedded yet is put on the same scale by its words alone.
+    let meaning = closeness
+        .map_or(score / RELATED * RELATED_IN_MEANING, |cosine| cosine + WORDS_IN_MEANING * score.min(MOST_WORD_POINTS));
+    let is_close = meaning >= RELATED_IN_MEANING;
     let repeats = |ours: &BTreeSet<String>, earlier: &BTreeSet<String>| !ours.is_empty() && ours == earlier;
     let relation = match (&record.statement, &earlier.statement) {
         (Decision { choice, .. }, Decision { choice: other, .. }) if same_subject && !same_choice(choice, other) => {
             Relation::Contradiction
         }
-        (_, Failure { .. }) if same_subject || score >= MATCHING_FAILURE || repeats(&terms.choice, &theirs.choice) => {
+        (_, Failure { .. })
+            if same_subject || is_close && score >= MATCHING_FAILURE || repeats(&terms.choice, &theirs.choice) =>
+        {
             Relation::KnownFailure
         }
         (Failure { .. }, Failure { .. }) if repeats(&terms.detail, &theirs.detail) => Relation::KnownFailure,
-        _ if same_subject || score >= RELATED => Relation::Related,
+        _ if same_subject || is_close => Relation::Related,
         _ => return None,
     };
-    Some((relation, score))
+    Some((relation, meaning))
 }

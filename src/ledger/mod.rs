@@ -7,6 +7,7 @@ mod matching;
 mod rulings;
 mod runs;
 mod schema;
+mod search;
 mod sharing;
 mod words;
 

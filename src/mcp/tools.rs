@@ -1,4 +1,4 @@
-//! The four tools: each parses its arguments, calls the engine and renders the answer.
+//! The tools: each parses its arguments, calls the engine and renders the answer.
 
 use std::sync::Arc;
 
@@ -14,10 +14,10 @@ use tokio_util::sync::CancellationToken;
 use super::arguments::{Check, Explain, InRepo};
 use super::{Settings, schema};
 use crate::control::Control;
-use crate::engine::{self, CheckRequest, Decision, ExplainRequest, Failure};
+use crate::engine::{self, CheckRequest, Decision, ExplainRequest, Failure, Knowledge, Question, Reader};
 use crate::error::Result;
 use crate::report::render::{Digest, Render, neutralise};
-use crate::report::{Explanation, Receipt, Report};
+use crate::report::{Asked, Explanation, Inbox, Receipt, Report};
 
 const LONGEST_ERROR: usize = 4000;
 
@@ -105,6 +105,43 @@ impl Server {
     )]
     async fn report_failure(&self, Parameters(call): Parameters<InRepo<Failure>>, request: Request) -> CallToolResult {
         self.answer(request, move |_| engine::report_failure(&call.cwd(), call.arguments)).await
+    }
+
+    #[tool(
+        description = "Record a fact about the codebase that would save another agent time. With `to`, those agents \
+            hear it at once; with `answers`, it replies to a question.",
+        input_schema = schema::input::<InRepo<Knowledge>>(),
+        output_schema = schema::output::<Digest<Receipt>>(),
+        annotations(title = "Share knowledge", destructive_hint = false, open_world_hint = false)
+    )]
+    async fn post_knowledge(
+        &self,
+        Parameters(call): Parameters<InRepo<Knowledge>>,
+        request: Request,
+    ) -> CallToolResult {
+        self.answer(request, move |_| engine::post_knowledge(&call.cwd(), call.arguments)).await
+    }
+
+    #[tool(
+        description = "Search what agents have decided, learned and tried, and put the question to those named in \
+            `to`, or to those who are changing `files`. With `catch`, it leaves that clash to a person.",
+        input_schema = schema::input::<InRepo<Question>>(),
+        output_schema = schema::output::<Digest<Asked>>(),
+        annotations(title = "Ask the other agents", destructive_hint = false, open_world_hint = false)
+    )]
+    async fn ask(&self, Parameters(call): Parameters<InRepo<Question>>, request: Request) -> CallToolResult {
+        self.answer(request, move |_| engine::ask(&call.cwd(), call.arguments)).await
+    }
+
+    #[tool(
+        description = "Your messages, the open clashes with your worktree and what to write for each, and what the \
+            other agents are changing.",
+        input_schema = schema::input::<InRepo<Reader>>(),
+        output_schema = schema::output::<Digest<Inbox>>(),
+        annotations(title = "Read the inbox", read_only_hint = true, open_world_hint = false)
+    )]
+    async fn inbox(&self, Parameters(call): Parameters<InRepo<Reader>>, request: Request) -> CallToolResult {
+        self.answer(request, move |_| engine::inbox(&call.cwd(), call.arguments)).await
     }
 }
 

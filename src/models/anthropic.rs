@@ -1,10 +1,9 @@
 //! The Anthropic Messages API.
 
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::Model;
 use super::ask::{LARGEST_ANSWER, POLL_INTERVAL};
@@ -47,13 +46,9 @@ pub fn send(model: &Model, prompt: &str, schema: &Value, control: &Control) -> R
 }
 
 fn post(key: &str, body: &Value, timeout: Duration) -> Result<String, Fault> {
-    #[expect(deprecated, reason = "the alternative to ring needs a far longer C build")]
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     // A redirect would carry the key and the code to another host.
     let config = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false);
-    let agent = config.timeout_global(Some(timeout)).tls_config(tls.build()).build().new_agent();
+    let agent = config.timeout_global(Some(timeout)).tls_config(crate::tls::config()).build().new_agent();
     let address = variable("ANTHROPIC_BASE_URL").unwrap_or(DEFAULT_ADDRESS.into());
     let request = agent.post(format!("{}/v1/messages", address.trim_end_matches('/')));
     let request = request.header("x-api-key", key).header("anthropic-version", "2023-06-01");

@@ -1,11 +1,13 @@
 //! Installs quietclash into a client, from the binary alone.
 
 mod cursor;
+mod model;
 mod plugin;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use self::model::{install_model, remove_model};
 use crate::error::{Error, Result};
 
 const NAME: &str = "quietclash";
@@ -86,6 +88,14 @@ fn run(program: &str, arguments: &[&str]) -> Result<String> {
         return Err(Error::refused(cause.trim_end(), format!("Update {program}, or run that command by hand.")));
     }
     Ok(stdout.into())
+}
+
+pub fn data_folder() -> Result<PathBuf> {
+    let data = match std::env::var_os("XDG_DATA_HOME").map(PathBuf::from) {
+        Some(folder) if folder.is_absolute() => folder,
+        _ => home()?.join(".local/share"),
+    };
+    Ok(data.join(NAME))
 }
 
 fn home() -> Result<PathBuf> {

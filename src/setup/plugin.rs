@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = &files![
     ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
     "commands/quietclash.md",
+    "plugin/hooks.json",
     "plugin/launch",
     "plugin/mcp.json",
     "skills/merge-safety/SKILL.md",
@@ -48,9 +49,5 @@ pub fn remove() -> Result<()> {
 }
 
 fn root() -> Result<PathBuf> {
-    let data = match std::env::var_os("XDG_DATA_HOME").map(PathBuf::from) {
-        Some(folder) if folder.is_absolute() => folder,
-        _ => super::home()?.join(".local/share"),
-    };
-    Ok(data.join("quietclash/claude-plugin"))
+    Ok(super::data_folder()?.join("claude-plugin"))
 }

@@ -7,7 +7,7 @@ use crate::support::mcp::Client;
 use crate::support::program::{BINARY, assert_holds, command, finish, price_demo, run};
 use crate::support::repo::TestRepo;
 
-const TOOLS: [&str; 4] = ["check", "explain", "post_decision", "report_failure"];
+const TOOLS: [&str; 7] = ["ask", "check", "explain", "inbox", "post_decision", "post_knowledge", "report_failure"];
 
 fn names(list: &Value) -> Vec<&str> {
     list["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect()

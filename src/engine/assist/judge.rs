@@ -115,7 +115,7 @@ fn take_turn(folder: &Path) -> std::io::Result<Option<File>> {
 fn pending(ledger: &Ledger) -> Result<Vec<Ruling>> {
     let mut pairs: Vec<Ruling> = Vec::new();
     for event in ledger.fresh_decisions(MOST_DECISIONS)? {
-        let worded = ledger.related(&event.record)?.into_iter().map(|related| related.entry);
+        let worded = ledger.related(&event.record, None)?.into_iter().map(|related| related.entry);
         let linked = ledger.concerning(event.record.files.iter().map(String::as_str), MOST_DECISIONS)?;
         let entry = Entry::from(event);
         let mut others: Vec<Entry> = Vec::new();

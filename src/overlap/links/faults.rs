@@ -136,7 +136,7 @@ fn wrong_count(world: &World, caller: &Sym, callee: &Sym, count: usize) -> Optio
 }
 
 /// Whether an untyped function works on a parameter without ever asking if it is there.
-fn is_needed(function: &Function, index: usize) -> bool {
+pub fn is_needed(function: &Function, index: usize) -> bool {
     let id = match &function.params[index].pattern {
         Pattern::Local(id) => *id,
         other => return matches!(other, Pattern::Record(_) | Pattern::List(_)),

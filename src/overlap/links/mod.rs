@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::{Comparison, Role, Side};
 use crate::code::{Name, Root, Sym, language_of};
+pub use faults::is_needed;
 use faults::{Fault, faults_in};
 
 /// A finding that comes from reading the code.

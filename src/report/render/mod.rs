@@ -5,6 +5,7 @@ mod debate;
 mod digest;
 mod findings;
 mod help;
+mod live;
 mod matrix;
 mod page;
 mod sections;

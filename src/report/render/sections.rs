@@ -120,7 +120,7 @@ pub fn related(page: &mut Page, related: &[Related]) {
 }
 
 /// Another agent's words, quoted and credited so that no reader takes them for ours.
-fn quote(page: &mut Page, entry: &Entry) {
+pub fn quote(page: &mut Page, entry: &Entry) {
     let text = match &entry.statement {
         Statement::Decision { topic, choice, rationale } if rationale.is_empty() => {
             format!("decided {topic:?}: {choice:?}")

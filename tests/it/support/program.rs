@@ -17,6 +17,8 @@ pub struct Finished {
 pub fn command(cwd: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(arguments).current_dir(cwd).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    // Whether this machine has the model installed must not matter.
+    command.env("QUIETCLASH_MODEL", "/dev/null");
     command
 }
 
