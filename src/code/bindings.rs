@@ -1,6 +1,6 @@
 //! Follows a name through imports, barrels, aliases and inheritance to what it stands for.
 
-use super::{DEFAULT, Name, Reference, Resolved, Root, Sym, SymbolKind, World};
+use super::{DEFAULT, Name, Reference, Resolved, Root, Sym, SymbolKind, World, language_of};
 
 const MAX_HOPS: usize = 24;
 
@@ -81,11 +81,21 @@ impl World {
 
     fn bind_path(&self, file: &str, root: &Root, path: &[Name], trail: &mut Vec<(String, Name)>) -> Binding {
         match root {
-            Root::Module(specifier) => match self.resolve(file, specifier) {
-                Resolved::File(target) => self.bind_member(&target, path, trail),
-                Resolved::External => Binding::External(dotted(specifier, path)),
-                Resolved::Missing => Binding::MissingModule(specifier.clone(), path.to_vec()),
-            },
+            Root::Module(specifier) => {
+                let own = match self.resolve(file, specifier) {
+                    Resolved::File(target) => self.bind_member(&target, path, trail),
+                    Resolved::External => Binding::External(dotted(specifier, path)),
+                    Resolved::Missing => Binding::MissingModule(specifier.clone(), path.to_vec()),
+                };
+                let is_absent =
+                    matches!(own, Binding::MissingExport { .. } | Binding::MissingModule(..) | Binding::Unknown);
+                let below =
+                    path.first().filter(|_| is_absent).and_then(|name| language_of(file)?.submodule(specifier, name));
+                match below.map(|below| self.bind_path(file, &Root::Module(below.into()), &path[1..], trail)) {
+                    None | Some(Binding::MissingModule(..)) => own,
+                    Some(found) => found,
+                }
+            }
             Root::Global(name) => {
                 if let Some(symbol) = self.symbol(file, name) {
                     return descend(symbol, path);
@@ -97,6 +107,13 @@ impl World {
                 match (&**name, path) {
                     ("exports", [_, ..]) => self.bind_member(file, path, trail),
                     ("module", [first, rest @ ..]) if &**first == "exports" => self.bind_member(file, rest, trail),
+                    _ if outline.stars_in_scope && language_of(file).is_some_and(|it| !it.is_predefined(name)) => {
+                        let whole = [std::slice::from_ref(name), path].concat();
+                        match self.bind_member(file, &whole, trail) {
+                            Binding::MissingExport { .. } => Binding::Free(name.clone(), path.to_vec()),
+                            found => found,
+                        }
+                    }
                     _ => Binding::Free(name.clone(), path.to_vec()),
                 }
             }
@@ -209,18 +226,31 @@ impl World {
     }
 
     pub fn constructor(&self, class: &Sym) -> Option<Sym> {
+        self.constructors(class).pop()
+    }
+
+    /// The one constructor of a class, or for a record each that adds fields, the most distant first.
+    pub fn constructors(&self, class: &Sym) -> Vec<Sym> {
         let own = |class: &Sym| match class.kind {
             SymbolKind::Function => Some(class.clone()),
             _ => class.members().find(|member| member.kind == SymbolKind::Constructor),
         };
-        self.lineage(class).iter().find_map(own)
+        let lineage = self.lineage(class);
+        let is_record = lineage.iter().any(|class| class.is_record);
+        let mut all = lineage.iter().filter_map(own).filter(|it| is_record || !it.is_record);
+        let Some(nearest) = all.next() else { return Vec::new() };
+        let mut found: Vec<_> = all.take_while(|it| nearest.is_record && it.is_record).collect();
+        found.reverse();
+        found.push(nearest);
+        found
     }
 }
 
 impl Sym {
-    /// A class, or a function with a prototype.
+    /// A class, a function with a prototype, or an enumeration with methods.
     pub fn is_class(&self) -> bool {
         self.kind == SymbolKind::Class
             || self.kind == SymbolKind::Function && self.members().any(|member| member.kind == SymbolKind::Method)
+            || self.is_enumeration && self.members().any(|member| member.kind == SymbolKind::Constructor)
     }
 }

@@ -25,6 +25,20 @@ pub enum Builtin {
     /// Hands each item to a callback.
     Visit,
     Fold,
+    /// Takes a list of numbers, and gives one.
+    Sum,
+    /// Gives the least or greatest of its arguments, or of the items of its only one.
+    Extreme,
+    /// Gives each item after its position.
+    Enumerate,
+    /// Gives the items of its arguments side by side.
+    Zip,
+    /// Takes a pattern, a replacement and text.
+    Substitute,
+    /// Adds the items of its argument to a list.
+    Extend,
+    /// Gives the value at a key, or else its second argument.
+    Lookup,
     Join,
     /// Adds its arguments to a list or set.
     Append,
@@ -64,6 +78,6 @@ pub enum Builtin {
 
 impl Builtin {
     pub fn mutates(self) -> bool {
-        matches!(self, Self::Append | Self::Reorder | Self::Take | Self::Put | Self::Remove)
+        matches!(self, Self::Append | Self::Extend | Self::Reorder | Self::Take | Self::Put | Self::Remove)
     }
 }

@@ -7,6 +7,7 @@ mod cst;
 mod files;
 pub mod js;
 mod outline;
+pub mod python;
 mod syntax;
 mod types;
 mod uses;
@@ -40,7 +41,7 @@ pub trait Language: Send + Sync {
     fn parse_type(&self, text: &str) -> Type;
 
     /// Every module that `text` may import, found without parsing it.
-    fn specifiers<'t>(&self, text: &'t str) -> Vec<&'t str>;
+    fn specifiers(&self, text: &str) -> Vec<String>;
 
     /// A word that a relative specifier must share with [`Language::import_words`] to lead to a file.
     fn specifier_word<'t>(&self, specifier: &'t str) -> Option<&'t str>;
@@ -54,6 +55,26 @@ pub trait Language: Send + Sync {
 
     /// What a function of the language or its standard library does, by its dotted name.
     fn function(&self, name: &str) -> Option<Builtin>;
+
+    /// The specifier of the module that a member of a package may be.
+    fn submodule(&self, _package: &str, _name: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether every module has this name without declaring it.
+    fn is_predefined(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a call can pass an argument by its parameter's name.
+    fn has_keywords(&self) -> bool {
+        false
+    }
+
+    /// Whether `table.key` reads the same as `table["key"]`.
+    fn keys_are_members(&self) -> bool {
+        true
+    }
 }
 
 pub trait Resolve: Send + Sync {
@@ -69,7 +90,7 @@ pub enum Resolved {
     Missing,
 }
 
-const LANGUAGES: [&dyn Language; 1] = [&js::JavaScript];
+const LANGUAGES: [&dyn Language; 2] = [&js::JavaScript, &python::Python];
 
 pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
@@ -85,7 +106,10 @@ pub fn folder(path: &str) -> &str {
 
 /// The language that can outline and run `path`.
 pub fn language_of(path: &str) -> Option<&'static dyn Language> {
-    js::EXTENSIONS.contains(&extension(path)).then_some(LANGUAGES[0])
+    match extension(path) {
+        "py" => Some(&python::Python),
+        other => js::EXTENSIONS.contains(&other).then_some(&js::JavaScript),
+    }
 }
 
 /// Whether `path` is source in a language that only the project's own commands can run.
@@ -100,7 +124,7 @@ pub fn is_test_code(path: &str) -> bool {
     const FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e", "mocha_test"];
     let stem = file_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem);
     folder(path).split('/').any(|part| FOLDERS.contains(&part))
-        || stem == "test"
+        || matches!(stem, "test" | "tests" | "conftest")
         || stem.starts_with("test_")
         || [".test", ".spec", "_test", "-test", ".test-d"].iter().any(|suffix| stem.ends_with(suffix))
 }

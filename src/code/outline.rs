@@ -21,6 +21,8 @@ pub struct Outline {
     pub exports: BTreeMap<Name, Reference>,
     /// Modules whose exports are all passed on.
     pub star_exports: Vec<Name>,
+    /// The module's own code can use what it passes on.
+    pub stars_in_scope: bool,
     /// The module's own value is its `default` export.
     pub default_is_module: bool,
     /// It has a `default` export only if it declares one.
@@ -98,6 +100,8 @@ pub struct Symbol {
     /// Its members are the values of a type of the same name.
     pub is_enumeration: bool,
     pub is_abstract: bool,
+    /// A class whose fields make its constructor, as they do in its subclasses; or such a constructor.
+    pub is_record: bool,
     pub lines: RangeInclusive<u32>,
     pub tokens: Vec<Token>,
     pub body: Expr,
@@ -132,6 +136,7 @@ impl Symbol {
             reassignable: false,
             is_enumeration: false,
             is_abstract: false,
+            is_record: false,
             lines: 1..=1,
             tokens: Vec::new(),
             uses: uses_in(&body),
@@ -180,6 +185,7 @@ impl Symbol {
     pub fn holds_state(&self) -> bool {
         let container = match &self.body {
             Expr::List(_) | Expr::Record(_) => true,
+            Expr::Cast(to, _) => &**to == "set",
             Expr::Call(call) => call.constructs || self.function().is_none(),
             _ => false,
         };

@@ -37,6 +37,12 @@ pub enum Expr {
     Index(Box<Expr>, Box<Expr>),
     Call(Box<Invocation>),
     Spread(Box<Expr>),
+    /// Only in a language where nothing but a promise can be awaited.
+    Await(Box<Expr>),
+    /// An argument that is passed by name.
+    Keyword(Name, Box<Expr>),
+    /// A plain value as one of the language's own types, such as a tuple.
+    Cast(Name, Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
     TypeOf(Box<Expr>),
     /// A value used for its truth.
@@ -66,6 +72,8 @@ pub enum Operator {
     And,
     /// The left value is a key or item of the right.
     Within,
+    /// Like `Within`, where the right value may also be a list or text.
+    Contains,
     InstanceOf,
 }
 
@@ -106,6 +114,15 @@ pub struct Param {
     pub declared: Type,
     pub optional: bool,
     pub rest: bool,
+    pub passing: Passing,
+}
+
+/// How a call may give a parameter its value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Passing {
+    Position,
+    Either,
+    Name,
 }
 
 #[derive(Debug, Clone)]
@@ -127,6 +144,9 @@ impl Expr {
             Self::Record(entries) => entries.iter().for_each(|(_, value)| visit(value)),
             Self::Member(inner, ..)
             | Self::Spread(inner)
+            | Self::Await(inner)
+            | Self::Keyword(_, inner)
+            | Self::Cast(_, inner)
             | Self::TypeOf(inner)
             | Self::Test(inner)
             | Self::Return(inner)
@@ -152,6 +172,10 @@ impl Expr {
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         visit(self);
         self.for_each_child(&mut |child| child.walk(visit));
+    }
+
+    pub fn uncast(&self) -> &Expr {
+        if let Self::Cast(_, inner) = self { inner } else { self }
     }
 
     pub fn literals(&self) -> Vec<&Literal> {

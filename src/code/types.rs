@@ -2,6 +2,9 @@
 
 use super::{Literal, Name};
 
+/// The cast that turns a record's keys into members, where the two differ.
+pub const OBJECT: &str = "object";
+
 #[derive(Debug, Clone, Default)]
 pub enum Type {
     #[default]
@@ -40,6 +43,8 @@ pub enum Type {
         keys: Box<Type>,
         keep: bool,
     },
+    /// One of the language's own types, by name, and the plain value that it is made from.
+    Cast(Name, Box<Type>),
     /// Text for `Language::parse_type`.
     Written(Name),
 }

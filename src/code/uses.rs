@@ -25,7 +25,7 @@ pub enum Access {
     Write,
     /// An item of it is assigned.
     WriteItem,
-    /// With the number of arguments, unless one is spread.
+    /// With the number of arguments by position, unless one is spread.
     Call(Option<usize>),
     /// Only asked whether it exists.
     Probe,
@@ -35,6 +35,8 @@ pub enum Access {
 pub struct Use {
     pub reference: Reference,
     pub access: Access,
+    /// The arguments that a call passes by name.
+    pub keywords: Vec<Name>,
     pub line: u32,
 }
 
@@ -90,11 +92,16 @@ impl Collector {
         match expr {
             Expr::Global(..) | Expr::Module(..) | Expr::Member(..) | Expr::Super => {
                 let reference = self.chain(expr);
-                self.uses.push(Use { reference, access, line: self.line });
+                self.uses.push(Use { reference, access, keywords: Vec::new(), line: self.line });
             }
             Expr::Call(call) => {
                 let spread = call.args.iter().any(|arg| matches!(arg, Expr::Spread(_)));
-                self.expr(&call.callee, Access::Call((!spread).then_some(call.args.len())));
+                let named = |arg: &Expr| if let Expr::Keyword(name, _) = arg { Some(name.clone()) } else { None };
+                let keywords: Vec<_> = call.args.iter().filter_map(named).collect();
+                self.expr(&call.callee, Access::Call((!spread).then_some(call.args.len() - keywords.len())));
+                if let Some(used) = self.uses.last_mut().filter(|_| Reference::of(&call.callee).is_some()) {
+                    used.keywords = keywords;
+                }
                 call.args.iter().for_each(|arg| self.expr(arg, Access::Read));
             }
             Expr::Index(object, key) => {
@@ -148,7 +155,7 @@ impl Collector {
                 for (name, inner) in entries {
                     let member = name.as_ref().map(|name| source.clone().member(name));
                     if let Some(reference) = member.clone() {
-                        self.uses.push(Use { reference, access: Access::Read, line: self.line });
+                        self.uses.push(Use { reference, access: Access::Read, keywords: Vec::new(), line: self.line });
                     }
                     self.pattern(inner, member);
                 }

@@ -27,7 +27,7 @@ pub struct World {
     library: Arc<Library>,
     resolvers: [OnceLock<Box<dyn Resolve>>; LANGUAGES.len()],
     outlines: Memo<String, Option<Arc<Outline>>>,
-    resolved: Memo<(String, String), Resolved>,
+    resolved: Memo<(usize, String, String), Resolved>,
 }
 
 /// Names a symbol in any world.
@@ -118,7 +118,7 @@ impl World {
         let Some(language) = language_of(from) else { return Resolved::Missing };
         let slot = LANGUAGES.iter().position(|known| known.name() == language.name()).unwrap_or_default();
         let resolver = self.resolvers[slot].get_or_init(|| language.resolver(self.files.clone()));
-        self.resolved.get((folder(from).to_owned(), specifier.to_owned()), || resolver.resolve(from, specifier))
+        self.resolved.get((slot, folder(from).to_owned(), specifier.to_owned()), || resolver.resolve(from, specifier))
     }
 }
 

@@ -79,6 +79,10 @@ pub enum Value {
     /// Text that holds this value as JSON.
     Json(Box<Value>),
     Callback(Callback),
+    /// An argument that is passed by name.
+    Keyword(Name, Box<Value>),
+    /// One of the language's own types, by name, made from a plain value.
+    Cast(Name, Box<Value>),
     /// The result of a call, after its actions.
     #[serde(skip_deserializing)]
     Made(Box<Call>),
@@ -149,6 +153,7 @@ impl Value {
                 entries.iter().flat_map(|(key, value)| [key, value]).collect()
             }
             Self::Fixed(inner) | Self::Promise(inner) | Self::Json(inner) => vec![inner],
+            Self::Keyword(_, inner) | Self::Cast(_, inner) => vec![inner],
             Self::Callback(it) => {
                 it.results.iter().chain(it.drives.iter().flat_map(|(_, action)| &action.args)).collect()
             }
@@ -165,7 +170,7 @@ impl Value {
             Self::Dictionary(entries) | Self::Map(entries) => {
                 entries.iter_mut().flat_map(|(key, value)| [key, value]).collect()
             }
-            Self::Promise(inner) | Self::Json(inner) => vec![inner],
+            Self::Promise(inner) | Self::Json(inner) | Self::Keyword(_, inner) | Self::Cast(_, inner) => vec![inner],
             Self::Callback(it) => {
                 it.results.iter_mut().chain(it.drives.iter_mut().flat_map(|(_, action)| &mut action.args)).collect()
             }
@@ -218,7 +223,7 @@ impl Case {
         let mut words = Vec::new();
         for value in self.values() {
             match value {
-                Value::Text(word) | Value::Member(_, word) => words.push(word),
+                Value::Text(word) | Value::Member(_, word) | Value::Keyword(word, _) => words.push(word),
                 Value::Record(fields) => words.extend(fields.iter().map(|(name, _)| name)),
                 Value::Made(call) => words.extend(call.then.iter().filter_map(|action| action.method.as_ref())),
                 _ => {}

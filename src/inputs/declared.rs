@@ -59,6 +59,7 @@ impl Resolver<'_> {
             Type::List(item) => Shape::List(Box::new(inner(item))),
             Type::Set(item) => Shape::Set(Box::new(inner(item))),
             Type::Promise(value) => Shape::Promise(Box::new(inner(value))),
+            Type::Cast(to, plain) => Shape::Cast(to.clone(), Box::new(inner(plain))),
             Type::Tuple(items) => Shape::Tuple(items.iter().map(inner).collect()),
             Type::Map(key, value) => Shape::Map(Box::new(inner(key)), Box::new(inner(value))),
             Type::Dictionary(key, value) => dictionary(inner(key), inner(value)),
@@ -107,7 +108,9 @@ impl Resolver<'_> {
             };
         }
         let Some(symbol) = self.find(file, names) else { return Shape::Any };
-        if symbol.is_class() {
+        let is_described =
+            symbol.kind == SymbolKind::Type || symbol.is_abstract && matches!(symbol.declared, Type::Cast(..));
+        if symbol.is_class() && !symbol.is_enumeration && !is_described {
             return Shape::Instance(Box::new(Instance {
                 class: symbol.key(),
                 wanted: Vec::new(),
@@ -124,11 +127,7 @@ impl Resolver<'_> {
         }
         self.open.push(symbol.key());
         let bound = self.bind(&symbol.file, &symbol.generics, args);
-        let shape = if symbol.kind == SymbolKind::Type {
-            self.shape(&symbol.file, &symbol.declared, &bound)
-        } else {
-            Shape::Any
-        };
+        let shape = if is_described { self.shape(&symbol.file, &symbol.declared, &bound) } else { Shape::Any };
         self.open.pop();
         shape
     }

@@ -21,6 +21,16 @@ pub struct Example {
     pub source: Name,
 }
 
+impl Example {
+    /// The value given to a parameter, by its name or its position.
+    pub fn argument(&self, index: usize, name: &Name) -> Option<Value> {
+        self.args.iter().enumerate().find_map(|(at, arg)| match arg.as_ref()? {
+            Value::Keyword(given, value) => (given == name).then(|| (**value).clone()),
+            value => (at == index).then(|| value.clone()),
+        })
+    }
+}
+
 impl Examples {
     pub fn of(&self, callee: &str) -> &[Example] {
         self.by_callee.get(callee).map_or(&[], Vec::as_slice)
@@ -79,6 +89,15 @@ impl Reader<'_> {
             Expr::Local(id) => inner(self.locals.get(id)?)?,
             Expr::Global(name, _) => inner(&self.outline.get(name).filter(|value| !value.is_callable())?.body)?,
             Expr::List(items) => Value::List(items.iter().map(inner).collect::<Option<_>>()?),
+            Expr::Keyword(name, value) => Value::Keyword(name.clone(), Box::new(inner(value)?)),
+            Expr::Cast(to, plain) => {
+                match (&**to, inner(if let Expr::Group(parts) = &**plain { parts.last()? } else { plain })?) {
+                    ("tuple", Value::List(items)) => Value::Tuple(items),
+                    ("set", Value::List(items)) => Value::Set(items),
+                    ("bytes", Value::Text(text)) => Value::Bytes(text),
+                    (_, plain) => Value::Cast(to.clone(), Box::new(plain)),
+                }
+            }
             Expr::Record(entries) => {
                 let mut fields: Vec<(Name, Value)> = Vec::new();
                 for (name, value) in entries {

@@ -235,6 +235,8 @@ impl<'r> Generator<'r> {
                 )
             }
             Shape::Promise(value) => Value::Promise(Box::new(self.value(value, name))),
+            Shape::Cast(to, plain) => Value::Cast(to.clone(), Box::new(self.value(plain, name))),
+            Shape::Keyword(inner) => Value::Keyword(name.into(), Box::new(self.value(inner, name))),
             Shape::Json(value) => Value::Json(Box::new(self.value(value, ""))),
             Shape::Function(params, result) => Value::Callback(self.callback(params.as_deref(), result)),
             Shape::Instance(instance) => self.instance(instance),

@@ -243,6 +243,8 @@ fn classes_in(signature: &Signature, found: &mut Vec<Key>) {
             Shape::Either(all) | Shape::Tuple(all) => all.iter().for_each(|shape| visit(shape, found)),
             Shape::Rare(inner)
             | Shape::Like(inner, _)
+            | Shape::Cast(_, inner)
+            | Shape::Keyword(inner)
             | Shape::List(inner)
             | Shape::Set(inner)
             | Shape::Promise(inner) => visit(inner, found),

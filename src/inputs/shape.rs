@@ -33,6 +33,10 @@ pub enum Shape {
     Record(Vec<Part>),
     Promise(Box<Shape>),
     Json(Box<Shape>),
+    /// One of the language's own types, by name, made from a plain value.
+    Cast(Name, Box<Shape>),
+    /// A parameter that is passed by name.
+    Keyword(Box<Shape>),
     /// Its parameters are known if it was declared.
     Function(Option<Vec<Part>>, Box<Shape>),
     Instance(Box<Instance>),
@@ -136,6 +140,7 @@ impl Shape {
                 Self::Record(parts)
             }
             (Self::List(own), Self::List(other)) => Self::List(both(own, other)),
+            (Self::Cast(to, own), Self::Cast(_, other)) => Self::Cast(to, both(own, other)),
             (Self::Promise(own), Self::Promise(other)) => Self::Promise(both(own, other)),
             (Self::Dictionary(key, own), Self::Dictionary(_, other)) => Self::Dictionary(key, both(own, other)),
             (Self::Map(key, own), Self::Map(_, other)) => Self::Map(key, both(own, other)),

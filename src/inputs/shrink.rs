@@ -53,6 +53,7 @@ fn simpler(value: &Value) -> Vec<Value> {
             let fewer = shorter(&words).into_iter().filter(|words| !words.is_empty());
             fewer.map(|words| Value::text(words.join(" "))).collect()
         }
+        Value::Keyword(..) => vec![Value::Undefined],
         Value::Made(call) => shorter(&call.then)
             .into_iter()
             .map(|then| Value::Made(Box::new(super::Call { then, ..(**call).clone() })))

@@ -26,7 +26,7 @@ impl<'w> Importers<'w> {
             .with_min_len(64)
             .map(|(path, blob)| {
                 let text = decode(&world.repo().blob(*blob).unwrap_or_default());
-                language_of(path).iter().flat_map(|language| language.specifiers(&text)).map(String::from).collect()
+                language_of(path).iter().flat_map(|language| language.specifiers(&text)).collect()
             })
             .collect();
         let files: Vec<_> = sources.into_iter().map(|(path, _)| path).collect();

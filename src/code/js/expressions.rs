@@ -7,7 +7,7 @@ use super::scopes::{
     Lowering, bound_names, fragment_value, is_declared_function, is_function, key_name, string_value, unwrapped,
 };
 use crate::code::cst::Node;
-use crate::code::{Expr, Function, Invocation, Literal, Name, Operator, Param, Pattern};
+use crate::code::{Expr, Function, Invocation, Literal, Name, Operator, Param, Passing, Pattern};
 
 impl<'t> Lowering<'t> {
     pub fn expr_in(&mut self, node: Node<'t>, role: &str) -> Expr {
@@ -266,6 +266,7 @@ impl<'t> Lowering<'t> {
             declared: self.declared_type(node.field("type")),
             optional: node.kind() == "optional_parameter" || matches!(pattern, Pattern::Default(..)),
             rest: target.kind() == "rest_pattern",
+            passing: Passing::Position,
             pattern,
         }
     }

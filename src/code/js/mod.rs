@@ -68,8 +68,12 @@ impl Language for JavaScript {
         outline.get("T").filter(|_| !outline.partial).map_or(Type::Unknown, |alias| alias.declared.clone())
     }
 
-    fn specifiers<'t>(&self, text: &'t str) -> Vec<&'t str> {
-        SPECIFIER.find_iter(text).filter_map(|found| found.as_str().split(['"', '\'']).nth(1)).collect()
+    fn specifiers(&self, text: &str) -> Vec<String> {
+        SPECIFIER
+            .find_iter(text)
+            .filter_map(|found| found.as_str().split(['"', '\'']).nth(1))
+            .map(String::from)
+            .collect()
     }
 
     fn specifier_word<'t>(&self, specifier: &'t str) -> Option<&'t str> {

@@ -55,7 +55,12 @@ impl<'t> Lowering<'t> {
     fn type_name(&mut self, node: Node<'t>) -> Vec<Name> {
         let names: Vec<Name> = node.text().split('.').map(|name| name.trim().into()).collect();
         let reference = Reference::dotted(&names);
-        self.type_uses.extend(reference.map(|reference| Use { reference, access: Access::Read, line: node.line() }));
+        self.type_uses.extend(reference.map(|reference| Use {
+            reference,
+            access: Access::Read,
+            keywords: Vec::new(),
+            line: node.line(),
+        }));
         names
     }
 

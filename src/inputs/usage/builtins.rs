@@ -7,6 +7,7 @@ use crate::code::{Builtin, Literal};
 impl Usage<'_> {
     /// A call of something that is not the project's. It works on its first argument, as a method does on its receiver.
     pub(super) fn outside_call(&mut self, builtin: Option<Builtin>, args: &[Known]) -> Known {
+        let args = &args.iter().map(Known::unnamed).collect::<Vec<_>>();
         let Some(builtin) = builtin else {
             // Callbacks may be called later, and use the input then.
             for arg in args {
@@ -28,6 +29,7 @@ impl Usage<'_> {
     }
 
     pub(super) fn builtin(&mut self, builtin: Builtin, subject: &Known, args: &[Known]) -> Known {
+        let args = &args.iter().map(Known::unnamed).collect::<Vec<_>>();
         let first = args.first().cloned().unwrap_or_default();
         match builtin {
             Builtin::Tidy | Builtin::Text | Builtin::Search => {
@@ -82,6 +84,13 @@ impl Usage<'_> {
                 let start = args.get(1).cloned().unwrap_or(item.clone());
                 self.invoke(&first, &[start.clone(), item, Known::Number]).or(start)
             }
+            Builtin::Sum
+            | Builtin::Extreme
+            | Builtin::Enumerate
+            | Builtin::Zip
+            | Builtin::Substitute
+            | Builtin::Extend
+            | Builtin::Lookup => self.over_collection(builtin, subject, args),
             Builtin::Join => {
                 self.item(subject, Kind::List);
                 Known::Text

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::slots::{Kind, Way};
 use super::{Entry, FUEL, Frame, Known, Object, Usage};
-use crate::code::{Builtin, Expr, Function, Invocation, Name, Reference, Sym, SymbolKind, Type};
+use crate::code::{Builtin, Expr, Function, Invocation, Name, Passing, Reference, Sym, SymbolKind, Type};
 
 const MAX_CALL_DEPTH: usize = 8;
 const MAX_FOLLOW_UPS: usize = 8;
@@ -13,9 +13,9 @@ const MAX_FOLLOW_UPS: usize = 8;
 impl Usage<'_> {
     /// Runs a constructor on the slots of `entry`, and gives the instance.
     pub fn enter_class(&mut self, class: &Sym, entry: &mut Entry) -> Known {
-        self.fuel = FUEL;
+        (self.fuel, self.language) = (FUEL, class.language());
         let this = self.instance(class);
-        if let Some(constructor) = self.world().constructor(class) {
+        for constructor in self.world().constructors(class) {
             self.enter(&constructor, &this, entry);
         }
         entry.follow_ups.clear();
@@ -24,7 +24,7 @@ impl Usage<'_> {
 
     /// Runs a function, or a method of `this`, on the slots of `entry`.
     pub fn enter(&mut self, symbol: &Sym, this: &Known, entry: &mut Entry) {
-        self.fuel = FUEL;
+        (self.fuel, self.language) = (FUEL, symbol.language());
         let frame = Rc::new(Frame { user: symbol.clone(), this: this.clone() });
         let callee = match symbol.function().filter(|_| symbol.is_callable()) {
             Some(function) => Known::Closure(function.clone(), frame),
@@ -60,6 +60,10 @@ impl Usage<'_> {
         };
         let mut args = Vec::new();
         for (index, param) in function.params.iter().enumerate() {
+            if param.passing != Passing::Position {
+                args.extend((!param.rest).then(|| self.named_argument(function, index, entry)));
+                continue;
+            }
             let id = match (param.rest, entry.rest) {
                 (true, Some(rest)) => rest,
                 (true, None) => *entry.rest.insert(self.slot(&param.name)),
@@ -69,6 +73,7 @@ impl Usage<'_> {
                 }),
             };
             self.slots[id].optional |= param.optional;
+            self.slots[id].has_default |= param.optional;
             args.push(if param.rest { self.item(&Known::Slot(id), Kind::List) } else { Known::Slot(id) });
         }
         if function.variadic && function.params.is_empty() && entry.rest.is_none() {
@@ -85,6 +90,30 @@ impl Usage<'_> {
                 self.enter_closure(&callee, &mut entry.follow_ups[at].1, depth + 2);
             }
         }
+    }
+
+    /// A parameter that has a name for callers keeps its slot by that name, or else by its place if it was renamed.
+    fn named_argument(&mut self, function: &Function, index: usize, entry: &mut Entry) -> Known {
+        let param = &function.params[index];
+        let is_gone = |id: &usize| function.params.iter().all(|it| it.name != self.slots[*id].name);
+        let renamed = entry
+            .params
+            .get(index)
+            .filter(|id| self.slots[**id].phase < self.phase && !self.slots[**id].is_keyword)
+            .copied();
+        let known =
+            entry.params.iter().copied().find(|&id| self.slots[id].name == param.name).or(renamed.filter(is_gone));
+        let id = known.unwrap_or_else(|| {
+            let (id, is_late) =
+                (self.slot(&param.name), entry.params.iter().any(|&id| self.slots[id].phase < self.phase));
+            let slot = &mut self.slots[id];
+            (slot.optional, slot.has_default) = (param.optional, param.optional);
+            slot.is_keyword = param.optional || is_late;
+            entry.params.push(id);
+            id
+        });
+        self.slots[id].is_keyword |= param.passing == Passing::Name;
+        Known::Keyword(param.name.clone(), Rc::new(Known::Slot(id)))
     }
 
     /// The functions that a result hands out: itself, or the methods of a record.
@@ -113,7 +142,7 @@ impl Usage<'_> {
 
     fn construct(&mut self, class: &Sym, this: Option<Known>, args: &[Known]) -> Known {
         let this = this.unwrap_or_else(|| self.instance(class));
-        if let Some(constructor) = self.world().constructor(class) {
+        for constructor in self.world().constructors(class) {
             let closure =
                 self.eval(&constructor.body, &Rc::new(Frame { user: constructor.clone(), this: this.clone() }));
             self.invoke(&closure, args);
@@ -127,7 +156,9 @@ impl Usage<'_> {
             let value = self.eval(arg, frame);
             // Markup spreads one record, its attributes.
             let is_list = matches!(arg, Expr::Spread(inner) if !matches!(**inner, Expr::Record(_)));
-            args.push(if is_list { self.item(&value, Kind::List) } else { value });
+            if is_list || !matches!(arg, Expr::Spread(_)) || !self.is_strict() {
+                args.push(if is_list { self.item(&value, Kind::List) } else { value });
+            }
         }
         let language = frame.user.language();
         let callee = match (&call.callee, self.global(&call.callee, frame)) {
@@ -154,6 +185,7 @@ impl Usage<'_> {
         let own = if builtin.is_some() && matches!(receiver, Known::Slot(_)) {
             Known::Unknown
         } else {
+            self.note_member_use(receiver);
             self.member(receiver, name)
         };
         match builtin {
@@ -201,8 +233,15 @@ impl Usage<'_> {
             user.short_name()
         };
         let examples = if is_named { self.examples.of(called_as) } else { &[] };
+        let mut positional = args.iter().filter(|arg| !matches!(arg, Known::Keyword(..))).peekable();
         for (index, param) in function.params.iter().enumerate() {
-            let mut value = args.get(index).cloned().unwrap_or_default();
+            let named = args.iter().find(|arg| matches!(arg, Known::Keyword(name, _) if *name == param.name));
+            let mut value = match (named, param.passing, param.rest) {
+                (Some(named), ..) => named.unnamed(),
+                (_, Passing::Name, _) => Known::Unknown,
+                (.., true) => positional.peek().copied().cloned().unwrap_or_default(),
+                _ => positional.next().cloned().unwrap_or_default(),
+            };
             // A value that may also be something else need not fit this parameter.
             if let Known::Slot(id) = value {
                 let declared = match (&param.declared, param.rest) {
@@ -217,16 +256,16 @@ impl Usage<'_> {
                 if slot.name.is_empty() && !param.rest {
                     slot.name = param.name.clone();
                 }
-                let shown = examples.iter().filter_map(|example| example.args.get(index)?.clone());
+                let shown = examples.iter().filter_map(|example| example.argument(index, &param.name));
                 slot.examples.extend(shown.take(24usize.saturating_sub(slot.examples.len())));
             }
-            if param.rest {
-                value = args.iter().skip(index).cloned().fold(Known::Unknown, Known::or);
+            if param.rest && param.passing == Passing::Position {
+                value = positional.by_ref().cloned().fold(Known::Unknown, Known::or);
                 value = self.list_of(value);
             }
             self.assign(&param.pattern, value, frame, true);
         }
-        self.stack.push((function.clone(), args.to_vec(), Known::Unknown));
+        self.stack.push((function.clone(), args.iter().map(Known::unnamed).collect(), Known::Unknown));
         self.eval(&function.body, frame);
         self.stack.pop().map(|(_, _, returned)| returned).unwrap_or_default()
     }

@@ -20,6 +20,7 @@ impl Usage<'_> {
             Expr::Global(..) | Expr::Module(..) => self.global(expr, frame).unwrap_or_default(),
             Expr::Member(object, name, _) => self.global(expr, frame).unwrap_or_else(|| {
                 let object = self.eval(object, frame);
+                self.note_member_use(&object);
                 self.member(&object, name)
             }),
             Expr::Index(object, key) => {
@@ -34,6 +35,13 @@ impl Usage<'_> {
             Expr::Record(entries) => self.record(entries, frame),
             Expr::Call(call) => self.call(call, frame),
             Expr::Spread(inner) | Expr::Throw(inner) | Expr::TypeOf(inner) => self.eval(inner, frame),
+            Expr::Keyword(name, inner) => Known::Keyword(name.clone(), Rc::new(self.eval(inner, frame))),
+            Expr::Cast(_, inner) => self.eval(inner, frame),
+            Expr::Await(inner) => {
+                let awaited = self.eval(inner, frame);
+                awaited.slots().into_iter().for_each(|id| self.slots[id].is_awaited = true);
+                awaited
+            }
             Expr::Binary(operator, left, right) => self.binary(*operator, left, right, frame),
             Expr::Test(inner) => {
                 let tested = self.eval(inner, frame);
@@ -80,6 +88,8 @@ impl Usage<'_> {
                 let name = other.outside_name()?;
                 let meaning = |name: &str| frame.user.language()?.function(name);
                 match name.rsplit_once('.').filter(|(owner, _)| meaning(owner) == Some(Builtin::Environment)) {
+                    Some(_) if self.is_strict() => return None,
+                    None if self.is_strict() && meaning(&name) == Some(Builtin::Environment) => self.surrounding("env"),
                     Some((_, variable)) => {
                         let environment = self.surrounding("env");
                         let value = self.member(&environment, &variable.into());
@@ -142,6 +152,7 @@ impl Usage<'_> {
 
     pub(super) fn member(&mut self, object: &Known, name: &Name) -> Known {
         self.each(object, |this, one| match one {
+            Known::Slot(id) if this.is_strict() => this.inner(*id, Way::Field(name.clone())),
             Known::Slot(_) if &**name == "length" => {
                 this.vote(one, Kind::Sequence);
                 Known::Number
@@ -261,6 +272,7 @@ impl Usage<'_> {
                 let found = self.index(&right, &left);
                 self.allow_missing(&found);
             }
+            Operator::Contains => self.contains(&right, &left),
             Operator::InstanceOf => self.class_test(&left, &right),
         }
         Known::Unknown
@@ -288,6 +300,10 @@ impl Usage<'_> {
     fn class_test(&mut self, subject: &Known, class: &Known) {
         match class {
             Known::Class(class) => subject.slots().into_iter().for_each(|id| self.slots[id].classes.push(class.key())),
+            Known::Outside(name, _) if self.is_strict() => {
+                let declared = self.language.map(|language| language.parse_type(name)).unwrap_or_default();
+                Kind::of(&declared).into_iter().for_each(|kind| self.accept(subject, kind));
+            }
             Known::Outside(name, _) => {
                 let kinds = [
                     ("Date", Kind::Date),
@@ -336,6 +352,7 @@ impl Usage<'_> {
             }
             Pattern::Place(Expr::Member(object, name, _)) => {
                 let object = self.eval(object, frame);
+                self.note_member_use(&object);
                 self.vote(&object, Kind::Record);
                 for known in object.alternatives() {
                     if let Known::Object(id) = known {

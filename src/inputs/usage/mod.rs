@@ -2,6 +2,7 @@
 
 mod builtins;
 mod calls;
+mod collections;
 mod evaluate;
 mod shapes;
 mod slots;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Examples;
-use crate::code::{Builtin, Function, Key, Literal, LocalId, Name, Sym, World};
+use crate::code::{Builtin, Function, Key, Language, Literal, LocalId, Name, Sym, World};
 pub use shapes::Shaper;
 use slots::{Slot, SlotId};
 
@@ -36,6 +37,8 @@ pub enum Known {
     /// Something outside the project, by its dotted name.
     Outside(Name, Option<Builtin>),
     Many(Rc<[Known]>),
+    /// An argument that is passed by name.
+    Keyword(Name, Rc<Known>),
 }
 
 /// Where code stands, and what `this` is there.
@@ -68,6 +71,7 @@ pub struct Usage<'w> {
     /// The functions being run, each with its arguments and what it has returned.
     stack: Vec<(Arc<Function>, Vec<Known>, Known)>,
     fuel: usize,
+    language: Option<&'static dyn Language>,
     /// What the surroundings answer, by the names that `Case::setting` uses.
     pub setting: Vec<(Name, SlotId)>,
 }
@@ -113,6 +117,10 @@ impl Known {
         if all.len() > 1 { Self::Many(all.into()) } else { all.pop().unwrap_or_default() }
     }
 
+    fn unnamed(&self) -> Known {
+        if let Self::Keyword(_, value) = self { (**value).clone() } else { self.clone() }
+    }
+
     fn slots(&self) -> Vec<SlotId> {
         self.alternatives().iter().filter_map(|it| if let Self::Slot(id) = it { Some(*id) } else { None }).collect()
     }
@@ -134,6 +142,7 @@ impl<'w> Usage<'w> {
             globals: FxHashMap::default(),
             stack: Vec::new(),
             fuel: 0,
+            language: None,
             setting: Vec::new(),
         }
     }
@@ -141,6 +150,11 @@ impl<'w> Usage<'w> {
     pub fn enter_world(&mut self, phase: usize) {
         self.phase = phase;
         self.globals.clear();
+    }
+
+    /// Whether keys are not members, and reading one that is absent is an error.
+    fn is_strict(&self) -> bool {
+        self.language.is_some_and(|language| !language.keys_are_members())
     }
 
     fn world(&self) -> &'w World {

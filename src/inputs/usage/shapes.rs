@@ -2,7 +2,7 @@
 
 use super::slots::{Kind, Slot, SlotId, Way};
 use super::{Entry, Usage};
-use crate::code::{Literal, Name, Sym};
+use crate::code::{Literal, Name, OBJECT, Sym};
 use crate::inputs::Value;
 use crate::inputs::declared::shape_of;
 use crate::inputs::names::{Meaning, meaning};
@@ -39,8 +39,15 @@ impl Shaper<'_> {
 
     pub fn part(&self, id: SlotId, unrolled: usize) -> Part {
         let slot = self.slot(id);
-        let shape = self.shape(id, unrolled);
-        Part { name: slot.name.clone(), optional: slot.optional, rare: slot.phase > 0 && slot.optional, shape }
+        let mut shape = self.shape(id, unrolled);
+        let optional = if self.usage.is_strict() { slot.has_default } else { slot.optional };
+        if slot.takes_null && !optional && slot.declared[0].is_none() && self.usage.is_strict() {
+            shape = Shape::either([shape, Shape::Rare(Box::new(Shape::Exactly(Value::Null)))]);
+        }
+        if slot.is_keyword {
+            shape = Shape::Keyword(Box::new(shape));
+        }
+        Part { name: slot.name.clone(), optional, rare: slot.phase > 0 && optional, shape }
     }
 
     fn slot(&self, id: SlotId) -> &Slot {
@@ -72,9 +79,17 @@ impl Shaper<'_> {
         let Some(slot) = id.map(|id| self.slot(id)) else { return shape };
         let below = |shape: Box<Shape>, way| self.below(*shape, slot, way, unrolled);
         let refined = match shape {
+            Shape::Any if slot.is_awaited => return Shape::Promise(Box::new(self.infer(slot, id, unrolled))),
             Shape::Any => return self.infer(slot, id, unrolled),
+            Shape::Cast(to, plain) => match self.refine(*plain, id, unrolled) {
+                same @ Shape::Cast(..) => same,
+                plain => Shape::Cast(to, Box::new(plain)),
+            },
             Shape::Either(all) => return Shape::either(all.into_iter().map(|shape| self.refine(shape, id, unrolled))),
             Shape::Rare(shape) => return Shape::Rare(Box::new(self.refine(*shape, id, unrolled))),
+            Shape::Promise(value) if matches!(*value, Shape::Any) => {
+                Shape::Promise(Box::new(self.infer(slot, id, unrolled)))
+            }
             Shape::Promise(value) => Shape::Promise(Box::new(self.refine(*value, id, unrolled))),
             Shape::Number(_) => Shape::Number(numbers(slot)),
             Shape::Text(_) => self.text(slot, unrolled),
@@ -88,7 +103,13 @@ impl Shaper<'_> {
                 Shape::Dictionary(below(key, Way::Key), below(value, Way::Item))
             }
             Shape::Dictionary(_, value) => {
-                let named = fields(slot).map(|(name, _)| Part::new(name.clone(), (*value).clone(), false));
+                let named = fields(slot).map(|(name, id)| {
+                    Part::new(
+                        name.clone(),
+                        (*value).clone(),
+                        self.slot(id).has_default || slot.asked_for.contains(name),
+                    )
+                });
                 self.record(named.collect(), slot, unrolled)
             }
             Shape::Record(parts) => self.record(parts, slot, unrolled),
@@ -114,11 +135,14 @@ impl Shaper<'_> {
                 // It may belong to another alternative of the declared type.
                 parts.push(Part {
                     name: name.clone(),
-                    optional: part.optional || is_declared,
+                    optional: part.optional || is_declared || slot.asked_for.contains(name),
                     rare: part.rare || is_declared,
                     ..part
                 });
             }
+        }
+        if self.usage.is_strict() && !slot.has_members {
+            return Shape::Record(parts);
         }
         for method in slot
             .methods
@@ -130,7 +154,7 @@ impl Shaper<'_> {
                 parts.push(Part::new(method.clone(), Shape::Function(None, result), false));
             }
         }
-        Shape::Record(parts)
+        if slot.has_members { Shape::Cast(OBJECT.into(), Box::new(Shape::Record(parts))) } else { Shape::Record(parts) }
     }
 
     fn text(&self, slot: &Slot, unrolled: usize) -> Shape {
@@ -285,6 +309,8 @@ fn blank(kind: Kind, slot: &Slot) -> Shape {
 /// Whether an example, which was found by name alone, can be a value of this shape.
 fn fits(shape: &Shape, example: &Value) -> bool {
     match (shape, example) {
+        (Shape::Cast(to, _), Value::Cast(same, _)) => to == same,
+        (Shape::Tuple(_) | Shape::List(_), Value::Tuple(_)) | (Shape::Set(_), Value::Set(_)) => true,
         (Shape::Record(parts), Value::Record(fields)) => {
             parts.iter().all(|part| part.optional || fields.iter().any(|(name, _)| *name == part.name))
         }

@@ -62,6 +62,16 @@ pub struct Slot {
     pub optional: bool,
     /// The kinds that the code asks about, and so accepts.
     pub tested_for: Vec<Kind>,
+    /// The keys that the code asks about, and so does not need.
+    pub asked_for: Vec<Name>,
+    /// Its fields are read as members, in a language where those are not keys.
+    pub has_members: bool,
+    /// The code has a default for it. Where reading what is absent is an error, nothing else may be left out.
+    pub has_default: bool,
+    pub takes_null: bool,
+    pub is_awaited: bool,
+    /// It is a parameter that calls pass by name.
+    pub is_keyword: bool,
     pub classes: Vec<Key>,
     /// The built-in methods called on it, which a stand-in for a service would need too.
     pub methods: Vec<Name>,
@@ -69,6 +79,22 @@ pub struct Slot {
     pub examples: Vec<Value>,
     /// It is passed where this slot was, in a recursive call.
     pub same_as: Option<SlotId>,
+}
+
+impl Kind {
+    pub fn of(declared: &Type) -> Option<Self> {
+        Some(match declared {
+            Type::Text => Self::Text,
+            Type::Number => Self::Number,
+            Type::Bool => Self::Bool,
+            Type::Date => Self::Date,
+            Type::List(_) => Self::List,
+            Type::Set(_) => Self::Set,
+            Type::Dictionary(..) => Self::Dictionary,
+            Type::Cast(_, plain) => return Self::of(plain),
+            _ => return None,
+        })
+    }
 }
 
 impl Slot {
@@ -106,6 +132,11 @@ impl Usage<'_> {
         known.slots().into_iter().for_each(|id| self.slots[id].kinds.push((kind, self.phase)));
     }
 
+    pub(super) fn note_member_use(&mut self, known: &Known) {
+        let is_strict = self.is_strict();
+        known.slots().into_iter().for_each(|id| self.slots[id].has_members |= is_strict);
+    }
+
     pub(super) fn allow_missing(&mut self, known: &Known) {
         known.slots().into_iter().for_each(|id| self.slots[id].optional = true);
     }
@@ -117,7 +148,7 @@ impl Usage<'_> {
                 let (slot, phase) = (&mut self.slots[id], self.phase);
                 let kind = match alternative {
                     Known::Literal(Literal::Null | Literal::Undefined) => {
-                        slot.optional = true;
+                        (slot.optional, slot.takes_null) = (true, true);
                         continue;
                     }
                     Known::Literal(Literal::Bool(_)) => Kind::Bool,

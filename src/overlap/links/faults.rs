@@ -1,8 +1,8 @@
 //! Everything in one file of one world that does not resolve. Most of it is harmless, and cancels out.
 
-use super::is_on_instance;
+use super::{arguments, is_on_instance};
 use crate::code::{Access, Binding, Expr, Function, Literal, Name, Operator, Pattern, Reference, Resolved, Root};
-use crate::code::{Sym, SymbolKind, Use, World};
+use crate::code::{Sym, SymbolKind, Use, World, language_of};
 
 #[derive(Clone)]
 pub struct Fault {
@@ -58,6 +58,7 @@ pub fn faults_in(world: &World, file: &str) -> Vec<Fault> {
 
 fn fault_of_binding(world: &World, file: &str, reference: &Reference, binding: Binding) -> Option<Fault> {
     match binding {
+        Binding::Free(name, _) if language_of(file)?.is_predefined(&name) => None,
         Binding::Free(name, _) => Some(Fault::new("undefined-name", &name, None, format!("`{name}` is not defined"))),
         Binding::MissingExport { file, name } => {
             Some(Fault::new("missing-export", &name, Some(&file), format!("{file} does not export `{name}`")))
@@ -83,6 +84,11 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
         Fault::new("missing-member", name, Some(&owner.file), format!("`{}` has no member `{name}`", owner.name))
     };
     match (world.bind_in(user, reference), used.access) {
+        (Binding::Symbol(callee, rest), Access::Call(count))
+            if rest.is_empty() && callee.language().is_some_and(|it| it.has_keywords()) =>
+        {
+            unbound_call(world, &callee, used, count)
+        }
         (Binding::Symbol(callee, rest), Access::Call(Some(count))) if rest.is_empty() => {
             wrong_count(world, user, &callee, count)
         }
@@ -102,11 +108,12 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
 
 /// The first of `path` that `owner`, being a class or a plain table, does not have.
 fn absent_member<'p>(world: &World, owner: &Sym, path: &'p [Name]) -> Option<&'p Name> {
-    if owner.is_class() {
+    if owner.is_class() && (!owner.is_enumeration || path.first().is_some_and(|it| owner.member(it).is_some())) {
         let is_it = |member: &Sym| member.short_name().trim_end_matches('=') == &*path[0];
         return path.first().filter(|_| !world.all_members(owner).iter().any(is_it));
     }
-    let mut body = &owner.body;
+    let mut body = Some(&owner.body)
+        .filter(|_| owner.is_enumeration || owner.language().is_none_or(|it| it.keys_are_members()))?;
     for name in path {
         if let Expr::Call(call) = body
             && matches!(&call.callee, Expr::Member(_, method, _) if &**method == "freeze")
@@ -120,6 +127,27 @@ fn absent_member<'p>(world: &World, owner: &Sym, path: &'p [Name]) -> Option<&'p
         }
     }
     None
+}
+
+fn unbound_call(world: &World, callee: &Sym, used: &Use, mut count: Option<usize>) -> Option<Fault> {
+    let code = if callee.kind == SymbolKind::Class { world.constructors(callee) } else { vec![callee.clone()] };
+    let mut params: Vec<crate::code::Param> = Vec::new();
+    for part in &code {
+        let Expr::Function(function) = &part.body else { return None };
+        for param in Some(function).filter(|it| !it.variadic && part.kind != SymbolKind::Getter)?.params.iter().cloned()
+        {
+            match params.iter_mut().find(|inherited| inherited.name == param.name) {
+                Some(inherited) => *inherited = param,
+                None => params.push(param),
+            }
+        }
+    }
+    // A method that is called on its class takes the instance first.
+    if matches!(callee.kind, SymbolKind::Method | SymbolKind::Constructor) && !is_on_instance(&used.reference.root) {
+        count = count.and_then(|count| count.checked_sub(1));
+    }
+    let problem = arguments::mismatch(&params, count, &used.keywords).filter(|_| !code.is_empty())?;
+    Some(Fault::new("wrong-arguments", &callee.name, Some(&callee.file), format!("`{}` {problem}", callee.name)))
 }
 
 fn wrong_count(world: &World, caller: &Sym, callee: &Sym, count: usize) -> Option<Fault> {

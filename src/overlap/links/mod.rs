@@ -1,5 +1,6 @@
 //! Names, imports and calls that hold on each side and not in the merge. Nothing is run.
 
+mod arguments;
 mod faults;
 mod members;
 

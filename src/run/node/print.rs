@@ -92,7 +92,7 @@ fn value(it: &Value) -> String {
         Value::Number(number) => number.to_string(),
         Value::BigInt(number) => format!("{number}n"),
         Value::Text(text) => json!(text).to_string(),
-        Value::Fixed(inner) => value(inner),
+        Value::Fixed(inner) | Value::Keyword(_, inner) | Value::Cast(_, inner) => value(inner),
         Value::List(items) | Value::Tuple(items) => format!("[{}]", list(items)),
         Value::Set(items) => format!("new Set([{}])", list(items)),
         Value::Record(fields) => braces(fields.iter().map(|(name, it)| field(name, it))),
