@@ -2,13 +2,12 @@
 
 use std::error::Error;
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use quietclash::engine::{self, Decision};
 use quietclash::ledger::{Ledger, Record};
 use quietclash::meaning::Model;
 use quietclash::report::Statement;
@@ -29,7 +28,7 @@ struct Options {
     /// The `clash` program of the clash-sh crate, to time in the same run
     #[arg(long, value_name = "PROGRAM")]
     clash: Option<PathBuf>,
-    /// The hook's program, such as plugin/launch
+    /// The program to time, such as plugin/launch
     #[arg(long, value_name = "PROGRAM", default_value = env!("CARGO_BIN_EXE_quietclash"))]
     hook: PathBuf,
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
@@ -46,7 +45,7 @@ fn main() -> Result<()> {
     println!("{:52}{:>10}{:>10}", "", "median ms", "p95 ms");
     let worktree = build(scratch.path(), &options.hook)?;
     hooks(&worktree, &options)?;
-    decisions(&worktree, options.runs)
+    decisions(&worktree, &options)
 }
 
 /// Every worktree commits a change to one module, and leaves a rename uncommitted in another. Returns the first.
@@ -121,7 +120,7 @@ fn hooks(root: &Path, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn decisions(root: &Path, runs: u16) -> Result<()> {
+fn decisions(root: &Path, options: &Options) -> Result<()> {
     let (words, mut random) = (Vec::from_iter(WORDS.split_whitespace()), fastrand::Rng::with_seed(1));
     let mut phrase = |length| Vec::from_iter((0..length).map(|_| words[random.usize(..words.len())])).join(" ");
     let common_dir = root.with_file_name("main").join(".git");
@@ -132,26 +131,45 @@ fn decisions(root: &Path, runs: u16) -> Result<()> {
             ledger.append(&Record::new("earlier".into(), None, statement, Vec::new())).map(drop)
         })
     })?;
-    let start = Instant::now();
     let model = Model::installed();
     if let Some(model) = &model {
-        row("loading the model, once in a server", vec![start.elapsed()]);
         // A search reads every vector whatever it holds, so one batch is computed and the rest are copies.
         ledger.catch_up(model)?;
         let copy = "INSERT OR IGNORE INTO vectors SELECT seq, (SELECT passages FROM vectors) FROM events WHERE kind = 'decision'";
         rusqlite::Connection::open(common_dir.join("quietclash/ledger.sqlite"))?.execute(copy, [])?;
     }
     drop(ledger);
-    let post = |_| {
-        let decision =
-            Decision { topic: phrase(3), choice: phrase(6), rationale: Some(phrase(10)), ..Decision::default() };
+
+    let mut server = Command::new(&options.hook)
+        .arg("serve")
+        .current_dir(root)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
+    let mut replies = BufReader::new(output).lines();
+    let mut call = |id: u16, method: &str, params: Value| -> Result<Duration> {
         let start = Instant::now();
-        engine::post_decision(root, decision).map(|_| start.elapsed())
+        input.write_all(
+            format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})).as_bytes(),
+        )?;
+        let reply = replies.next().ok_or("the server stopped")??;
+        if id > 0 && !reply.contains("Recorded as") { Err(reply.into()) } else { Ok(start.elapsed()) }
     };
-    let name =
-        format!("post_decision, {ENTRIES} entries, {} the model", if model.is_some() { "with" } else { "without" });
-    row(&name, (0..runs).map(post).collect::<std::result::Result<_, _>>()?);
-    Ok(())
+    let client = json!({"name": "bench", "version": "1"});
+    call(0, "initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}))?;
+    let post = |id| {
+        let decision = json!({"topic": phrase(3), "choice": phrase(6), "rationale": phrase(10)});
+        call(id, "tools/call", json!({"name": "post_decision", "arguments": decision}))
+    };
+    let mut times = (1..=options.runs + 1).map(post).collect::<Result<Vec<_>>>()?;
+    row("a server's first post_decision", vec![times.remove(0)]);
+    row(
+        &format!("post_decision, {ENTRIES} entries, {} the model", if model.is_some() { "with" } else { "without" }),
+        times,
+    );
+    drop(input);
+    Ok(server.wait().map(drop)?)
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<()> {

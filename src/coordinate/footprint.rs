@@ -149,11 +149,12 @@ pub fn find_successors(files: &mut [FilePrint]) {
     for FilePrint { path, symbols, .. } in files {
         for symbol in symbols.iter_mut().filter(|symbol| symbol.after.is_none()) {
             let Some(old) = &symbol.before else { continue };
-            let scored =
-                added.iter().filter(|(.., new)| new.arity.is_some() == old.arity.is_some()).map(|(file, name, new)| {
+            let scored = added.iter().filter(|(.., new)| new.parameters.is_some() == old.parameters.is_some()).map(
+                |(file, name, new)| {
                     let keeps_name = short_name(name) == short_name(&symbol.name);
                     (likeness(old, new) + f32::from(keeps_name) * RENAMED + f32::from(file == path) * 0.01, file, name)
-                });
+                },
+            );
             let best = scored.filter(|(score, ..)| *score >= RENAMED).max_by(|one, other| one.0.total_cmp(&other.0));
             symbol.successor = best.map(|(_, file, name)| (file.clone(), name.clone()));
         }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{clip, identifiers};
-use crate::code::{Expr, Function, Literal, Operator, Pattern, Reference, Root, Sym, SymbolKind, Type, World, hash_of};
-use crate::ledger::Interface;
+use crate::code::{
+    Expr, Function, Literal, Operator, Passing, Pattern, Reference, Root, Sym, SymbolKind, Type, World, hash_of,
+};
+use crate::ledger::{Interface, Parameter};
 use crate::overlap::is_needed;
 
 pub const PROMISE: &str = "a promise";
@@ -25,8 +27,7 @@ pub fn interface(world: &World, symbol: &Sym, lines: &[&str]) -> Interface {
         lines: (symbol.line(), *symbol.lines.end()),
         fingerprint: fingerprint(symbol),
         offered: symbol.owner.is_none() && (function.is_some() || symbol.is_class()) && is_exported(symbol),
-        parameters: function.iter().flat_map(|it| &it.params).map(|param| param.name.to_string()).collect(),
-        arity: function.map(|function| arity(symbol, function)),
+        parameters: function.map(|function| parameters(symbol, function)),
         returns: function.map(|function| returns(world, symbol, function, is_async)).unwrap_or_default(),
         declared: function
             .filter(|it| !matches!(it.returns, Type::Unknown))
@@ -39,7 +40,8 @@ pub fn interface(world: &World, symbol: &Sym, lines: &[&str]) -> Interface {
 
 /// Unlike the symbol's own, this one covers its declared types.
 pub fn fingerprint(symbol: &Sym) -> u32 {
-    let types = plain_function(symbol).map(|it| (&it.returns, Vec::from_iter(it.params.iter().map(|it| &it.declared))));
+    let types = plain_function(symbol)
+        .map(|it| (&it.returns, Vec::from_iter(it.params.iter().map(|it| (&it.name, it.optional, &it.declared)))));
     hash_of((symbol.fingerprint(), format!("{:?}{types:?}", symbol.declared)))
 }
 
@@ -69,12 +71,17 @@ fn signature(written: &[&str]) -> String {
     clip(head.join(" ").trim_end_matches(['{', ':', ' ']), MOST_SIGNATURE_BYTES)
 }
 
-fn arity(symbol: &Sym, function: &Function) -> (usize, usize) {
-    let (fewest, most) = function.arity();
-    if symbol.language().is_some_and(|language| language.checks_arity(&symbol.file)) {
-        return (fewest, most);
-    }
-    ((0..fewest).rfind(|&index| is_needed(function, index)).map_or(0, |last| last + 1), usize::MAX)
+fn parameters(symbol: &Sym, function: &Function) -> Vec<Parameter> {
+    let is_checked =
+        symbol.language().is_some_and(|language| language.checks_arity(&symbol.file) || language.has_keywords());
+    let described = function.params.iter().enumerate().map(|(index, param)| Parameter {
+        name: param.name.to_string(),
+        optional: param.optional || function.variadic || !is_checked && !is_needed(function, index),
+        rest: param.rest,
+        by_position: param.passing != Passing::Name,
+        by_name: param.passing != Passing::Position,
+    });
+    described.collect()
 }
 
 /// `None` as soon as any part is unknown.
@@ -130,6 +137,7 @@ fn kinds_of_value(function: &Function, value: &Expr, hops: u8) -> Kinds {
         Expr::Literal(literal) => kinds_of_literal(literal),
         Expr::Template(_) => one("text"),
         Expr::List(_) => one("a list"),
+        Expr::Cast(to, inner) if &**to == "tuple" => of(inner),
         Expr::Record(_) => one("an object"),
         Expr::Binary(Operator::Order | Operator::Equal, ..) => one("a boolean"),
         // Some languages repeat and format with the signs of arithmetic.
@@ -163,6 +171,7 @@ fn kinds_of_type(world: &World, scope: &Sym, declared: &Type, hops: u8) -> Kinds
         Type::List(_) | Type::Tuple(_) => one("a list"),
         Type::Set(_) => one("a set"),
         Type::Record(_) | Type::Dictionary(..) | Type::Map(..) => one("an object"),
+        Type::Cast(to, plain) if matches!(&**to, "int" | "float" | "tuple") => of(scope, plain),
         Type::Promise(inner) => promised(of(scope, inner)),
         Type::Union(parts) => union(parts.iter().map(|part| of(scope, part))),
         Type::Written(text) => of(scope, &scope.language()?.parse_type(text)),

@@ -21,12 +21,19 @@ impl Tracer<'_> {
     /// `earlier` is the symbol at the fork, and `is_written` tells the lines that this lane changed.
     pub fn of_symbol(&self, user: &Sym, earlier: Option<&Sym>, is_written: impl Fn(u32) -> bool) -> Vec<Reliance> {
         let times = |symbol: &Sym, used: &Use| {
-            uses(symbol).filter(|other| other.reference == used.reference && other.access == used.access).count()
+            uses(symbol)
+                .filter(|other| {
+                    other.reference == used.reference && other.access == used.access && other.keywords == used.keywords
+                })
+                .count()
         };
         let followed = uses(user).filter(|used| used.access != Access::Probe && self.is_wanted(&used.reference));
         let relied_on = followed.filter_map(|used| {
-            let arguments = if let Access::Call(count) = used.access { count } else { None };
             let binding = self.world.bind_in(user, &used.reference);
+            let arguments = if let Access::Call(count) = used.access { count } else { None };
+            // A method that is called on its class takes the instance first.
+            let is_unbound = matches!((&binding, &used.reference.root), (Binding::Symbol(callee, _), Root::Global(_))
+                if matches!(callee.kind, SymbolKind::Method | SymbolKind::Constructor));
             let target =
                 self.inferred(user, used, &binding).or_else(|| self.target(&used.reference, binding, used.access))?;
             let line = self.lines.get((used.line as usize).wrapping_sub(1)).unwrap_or(&"");
@@ -34,7 +41,8 @@ impl Tracer<'_> {
                 line: used.line,
                 within: (user.line(), *user.lines.end()),
                 fresh: is_written(used.line) && earlier.is_none_or(|earlier| times(user, used) > times(earlier, used)),
-                arguments,
+                arguments: arguments.filter(|_| !is_unbound),
+                keywords: used.keywords.iter().map(|name| name.to_string()).collect(),
                 uses_result: matches!(used.access, Access::Call(_)) && !is_discarded(user, used),
                 awaited: identifiers(line).any(|word| word == "await"),
                 ..target
@@ -122,7 +130,7 @@ fn present(symbol: &Sym) -> Reliance {
 
 /// Whether the call stands alone as a statement.
 fn is_discarded(user: &Sym, used: &Use) -> bool {
-    let is_it = |statement: &Expr| match statement {
+    let is_it = |statement: &Expr| match if let Expr::Await(inner) = statement { inner } else { statement } {
         Expr::Call(call) => match &call.callee {
             Expr::Global(name, line) | Expr::Member(_, name, line) => {
                 *line == used.line && Some(name) == used.reference.last_name()

@@ -64,7 +64,8 @@ fn check_pair(session: &Session, base: &str, peers: [Peer; 2], roots: [String; 2
     for catch in session.open_catches()?.iter().filter(|catch| catch.party(peers[1].lane).is_some()) {
         let is_cleared = match catch.rule {
             Rule::Proven => has_run,
-            Rule::Returns => report.verdict == Verdict::Clean,
+            // A result that differs only in a corner may not have come up.
+            Rule::Returns => catch.breaks && report.verdict == Verdict::Clean,
             _ => false,
         };
         if is_cleared && !clashes.iter().any(|clash| clash.catch.id == catch.id) {

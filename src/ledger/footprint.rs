@@ -59,9 +59,8 @@ pub struct Interface {
     pub fingerprint: u32,
     /// A function or a class that other files can use.
     pub offered: bool,
-    pub parameters: Vec<String>,
-    /// The fewest and the most arguments with which a call works.
-    pub arity: Option<(usize, usize)>,
+    /// `None` unless it is a function.
+    pub parameters: Option<Vec<Parameter>>,
     /// The kinds of value that it returns, such as `number` or `promise`. Empty if unknown.
     pub returns: Vec<String>,
     /// A hash of the declared return type.
@@ -69,6 +68,16 @@ pub struct Interface {
     /// Hashes of its distinct tokens, sorted, to tell a copy or a rename.
     pub tokens: Vec<u32>,
     pub bytes: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// A call works without it.
+    pub optional: bool,
+    pub rest: bool,
+    pub by_position: bool,
+    pub by_name: bool,
 }
 
 /// A use, in changed code, of a symbol that another lane could change.
@@ -88,7 +97,9 @@ pub struct Reliance {
     pub within: (u32, u32),
     /// This lane wrote the use; it was not there at the fork.
     pub fresh: bool,
+    /// How many arguments a call passes by position, and which by name.
     pub arguments: Option<usize>,
+    pub keywords: Vec<String>,
     pub uses_result: bool,
     pub awaited: bool,
 }

@@ -64,3 +64,8 @@ fn replay_all(fixture: &str) {
 fn typescript_clashes_are_caught_and_near_misses_are_not_interrupted() {
     replay_all(include_str!("../pairs/typescript.txt"));
 }
+
+#[test]
+fn python_clashes_are_caught_and_near_misses_are_not_interrupted() {
+    replay_all(include_str!("../pairs/python.txt"));
+}

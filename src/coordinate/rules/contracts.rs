@@ -1,11 +1,12 @@
 //! One lane's code uses a symbol that the other lane removed, changed or alone defines.
 
 use super::how_to_take;
-use crate::code::language_of;
+use crate::code::{Param, Passing, Pattern, Type, language_of};
 use crate::coordinate::clash::{Clash, catch_id, hunks};
 use crate::coordinate::identifiers;
 use crate::coordinate::interface::{PROMISE, PROMISE_OF};
-use crate::ledger::{FilePrint, Footprint, Interface, Reliance, SymbolChange, short_name};
+use crate::ledger::{FilePrint, Footprint, Interface, Parameter, Reliance, SymbolChange, short_name};
+use crate::overlap::mismatch;
 use crate::report::Rule;
 
 const BYTES_PER_LINE: u32 = 40;
@@ -115,35 +116,51 @@ impl Meeting<'_> {
     }
 
     fn arguments(&self, old: &Interface, new: &Interface) -> Option<Clash> {
-        let (count, (fewest, most), was) = (self.reliance.arguments?, new.arity?, old.arity?);
-        let counts_surplus = language_of(self.site).is_some_and(|language| language.checks_arity(self.site));
-        let fits = |(fewest, most)| count >= fewest && (count <= most || !counts_surplus);
-        let shifted =
-            |(was, is): (&String, &String)| was != is && (old.parameters.contains(is) || new.parameters.contains(was));
-        let is_reordered = old.parameters.iter().zip(&new.parameters).take(count).any(shifted);
-        let (signature, take) = (&new.signature, how_to_take(&self.producer.agent));
-        let user = &self.consumer.agent;
-        let (ours, theirs) = match (fits(was), fits((fewest, most))) {
-            (false, true) => return Some(self.ordering()),
-            (true, false) if count < fewest => {
-                let added = new.parameters[..fewest]
-                    .iter()
-                    .filter(|name| !old.parameters.iter().take(count).any(|it| it == *name));
-                let added = Vec::from_iter(added.map(|name| format!("`{name}`"))).join(" and ");
-                (
-                    format!("Pass {added} too: it is now `{signature}`. {take}"),
-                    format!("Give {added} a default, so that {user}'s call keeps working."),
-                )
-            }
-            (true, fits_now) if !fits_now || is_reordered => (
-                format!("Call it as `{signature}`. {take}"),
-                format!("Keep accepting ({}) in that order until {user}'s work is merged.", old.parameters.join(", ")),
-            ),
+        let (count, was, is) = (self.reliance.arguments?, old.parameters.as_ref()?, new.parameters.as_ref()?);
+        let has = |list: &[Parameter], param: &Parameter| list.iter().any(|it| it.name == param.name);
+        let has_moved = |(old, new): (&Parameter, &Parameter)| old.name != new.name && (has(was, new) || has(is, old));
+        let (problem, breaks) = match (self.misfit(was), self.misfit(is)) {
+            (Some(_), None) => return Some(self.ordering()),
+            (None, Some(problem)) => (format!("calls it the old way: it {problem}"), !self.reliance.guessed),
+            (None, None) if was.iter().zip(is).take(count).any(has_moved) => ("uses the old order".into(), false),
             _ => return None,
         };
-        let consequence = format!("passes {count} argument(s) for ({})", old.parameters.join(", "));
-        let breaks = !fits((fewest, most)) && !self.reliance.guessed;
-        Some(self.clash(Rule::Signature, &consequence).advising(ours, theirs).breaking(breaks))
+        let (signature, take, user) = (&new.signature, how_to_take(&self.producer.agent), &self.consumer.agent);
+        let required = |param: &&Parameter| {
+            !param.optional && !param.rest && !was.iter().any(|it| it.name == param.name && !it.optional)
+        };
+        let added = Vec::from_iter(is.iter().filter(required).map(|param| format!("`{}`", param.name))).join(" and ");
+        let (ours, theirs) = if added.is_empty() || is.len() < was.len() {
+            let names = Vec::from_iter(was.iter().map(|param| &*param.name)).join(", ");
+            (
+                format!("Call it as `{signature}`. {take}"),
+                format!("Keep accepting ({names}) until {user}'s work is merged."),
+            )
+        } else {
+            let theirs = format!("Put {added} last, with a default, so that {user}'s call keeps working.");
+            (format!("Pass {added} too: it is now `{signature}`. {take}"), theirs)
+        };
+        Some(self.clash(Rule::Signature, &problem).advising(ours, theirs).breaking(breaks))
+    }
+
+    /// Why the call does not bind to these parameters.
+    fn misfit(&self, parameters: &[Parameter]) -> Option<String> {
+        let params = Vec::from_iter(parameters.iter().map(|param| Param {
+            name: param.name.as_str().into(),
+            pattern: Pattern::Local(0),
+            declared: Type::Unknown,
+            optional: param.optional,
+            rest: param.rest,
+            passing: match (param.by_position, param.by_name) {
+                (true, true) => Passing::Either,
+                (true, false) => Passing::Position,
+                _ => Passing::Name,
+            },
+        }));
+        let is_strict = |path| language_of(path).is_some_and(|it| it.checks_arity(path) || it.has_keywords());
+        let minds_surplus = is_strict(self.site) && is_strict(&self.file.path);
+        let count = self.reliance.arguments.map(|count| if minds_surplus { count } else { count.min(params.len()) });
+        mismatch(&params, count, &Vec::from_iter(self.reliance.keywords.iter().map(|name| name.as_str().into())))
     }
 
     fn result(&self, old: &Interface, new: &Interface) -> Option<Clash> {

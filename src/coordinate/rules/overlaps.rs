@@ -55,7 +55,7 @@ fn in_one_file(peers: [Peer; 2], own: &FilePrint, other: &FilePrint) -> Vec<Clas
                 let summary = format!("{us} and {them} both add `{name}` to {path}, and the merge can hold only one.");
                 duplicate(peers, path, name, new, summary).breaking(!is_test_code(path)).risking(0.9, version.bytes)
             }
-            (Some(_), Some(_), _) if version.arity.is_some() => {
+            (Some(_), Some(_), _) if version.parameters.is_some() => {
                 let summary = format!("{them} {}, and {us} changes it too.", theirs.describe(path));
                 let [ours, theirs] = [them, us].map(|agent| {
                     format!("Keep your change to `{name}` small and compatible with {agent}'s, or agree who owns it with `ask`.")

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::{Comparison, Role, Side};
 use crate::code::{Name, Root, Sym, language_of};
+pub use arguments::mismatch;
 pub use faults::is_needed;
 use faults::{Fault, faults_in};
 
