@@ -7,7 +7,7 @@ use quietclash::report::CatchState;
 use serde_json::{Value, json};
 
 use crate::support::model::{Scripted, answers, exchange, replies};
-use crate::support::program::{BINARY, assert_holds, run};
+use crate::support::program::{BINARY, assert_holds, finish, run};
 use crate::support::repo::TestRepo;
 
 fn decide(repo: &Path, agent: &str, topic: &str, choice: &str, file: &str) {
@@ -49,7 +49,9 @@ fn linked_pairs_are_judged_once_and_an_unsure_one_goes_to_a_person() {
     let waiting: Vec<_> = status.catches.iter().filter(|catch| catch.item.state == CatchState::Waiting).collect();
     assert_eq!((waiting.len(), exported(repo).len()), (1, 1));
 
-    engine::settle(repo, &waiting[0].item.id, "Compatible: they touch different functions.").unwrap();
+    let id = &waiting[0].item.id;
+    assert_holds(&run(repo, &["status"]).exits(0).stdout, &[id, "anthropic is unsure"]);
+    engine::settle(repo, id, "Compatible: they touch different functions.").unwrap();
     let labels = exported(repo).into_iter().map(|pair| json!([pair["a"]["topic"], pair["label"], pair["labelledBy"]]));
     let expected =
         json!([["Money representation", "contradiction", "anthropic"], ["Sessions", "compatible", "person"]]);
@@ -71,7 +73,7 @@ fn the_rate_limit_holds_across_runs() {
 }
 
 #[test]
-fn a_posted_decision_starts_the_judge_and_a_nested_server_is_inert() {
+fn a_posted_decision_starts_the_judge_and_a_nested_server_or_hook_is_inert() {
     let repo = TestRepo::new("//- a.js\n1\n");
     decide(repo.path(), "ann", "Money representation", "Integer cents", "a.js");
     let scripted = Scripted::new("judge = 'anthropic'");
@@ -84,8 +86,14 @@ fn a_posted_decision_starts_the_judge_and_a_nested_server_is_inert() {
     assert_eq!(posted.requests.len(), 1, "{}", posted.run.stderr);
     posted.run.exits(0);
 
-    let list = r#"echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' | "$0" serve"#;
-    let mut nested = scripted.command(repo.path(), &[], "sh");
-    let nested = exchange(nested.args(["-c", list, BINARY]).env("QUIETCLASH_INSIDE_MODEL", "1"));
-    assert_eq!(nested.run.exits(0).stdout, "");
+    let ping = json!({"jsonrpc": "2.0", "id": 1, "method": "ping"});
+    let start = json!({"hook_event_name": "SessionStart", "session_id": "s", "source": "startup", "cwd": repo.path()});
+    for (command, input) in [("serve", ping), ("hook", start)] {
+        let speaks = |prefix: &str| {
+            let script = format!(r#"echo "$1" | {prefix} "$0" {command}"#);
+            let output = finish(&mut scripted.home.command("sh", &["-c", &script, BINARY, &input.to_string()]));
+            !output.stdout.is_empty()
+        };
+        assert_eq!([speaks("QUIETCLASH_INSIDE_MODEL=1"), speaks("")], [false, true], "{command}");
+    }
 }
