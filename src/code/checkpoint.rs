@@ -18,16 +18,11 @@ pub enum CheckpointKind {
     Branch,
 }
 
-/// The checkpoints that stand for a line: the ones that start on it, or else the innermost around it.
+/// The checkpoint that stands for a line, then the others that start on it.
 pub fn checkpoints_on(checkpoints: &[Checkpoint], line: u32) -> Vec<usize> {
-    let around = checkpoints.iter().enumerate();
-    let around: Vec<_> =
-        around.filter(|(_, it)| it.kind != CheckpointKind::Branch && it.lines.contains(&line)).collect();
-    let latest_start = around.iter().map(|(_, it)| *it.lines.start()).max();
-    let innermost = around.iter().filter(|(_, it)| Some(*it.lines.start()) == latest_start);
-    let mut found: Vec<_> = innermost.map(|(index, _)| *index).collect();
-    if latest_start != Some(line) {
-        found.drain(..found.len().saturating_sub(1));
-    }
-    found
+    let around = checkpoints.iter().enumerate().filter(|(_, it)| it.kind != CheckpointKind::Branch && it.lines.contains(&line));
+    let (starting, enclosing): (Vec<_>, Vec<_>) = around.partition(|(_, it)| *it.lines.start() == line);
+    // A line that only holds a callback runs with the statement around it, whether or not that is called.
+    let continues = starting.first().is_none_or(|(_, first)| first.kind == CheckpointKind::Entry);
+    enclosing.last().filter(|_| continues).into_iter().chain(&starting).map(|(index, _)| *index).collect()
 }

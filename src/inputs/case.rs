@@ -24,6 +24,9 @@ pub struct Call {
     /// What is done with the result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub then: Vec<Action>,
+    /// If it gives another instance of the receiver's class, such as a child, the later calls go to that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adopts: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -128,7 +131,7 @@ impl Callee {
 
 impl Call {
     pub fn new(callee: Callee, args: Vec<Value>) -> Self {
-        Self { callee, args, then: Vec::new() }
+        Self { callee, args, then: Vec::new(), adopts: false }
     }
 
     fn values(&self) -> impl Iterator<Item = &Value> {
@@ -247,6 +250,6 @@ impl Case {
             Value::Callback(callback) => 4 + 4 * callback.drives.len(),
             _ => 4,
         };
-        self.calls.iter().map(|call| 10 + 4 * call.then.len()).chain(self.values().into_iter().map(weight)).sum()
+        self.calls.iter().map(|call| 10 + 4 * call.then.len() + usize::from(call.adopts)).chain(self.values().into_iter().map(weight)).sum()
     }
 }

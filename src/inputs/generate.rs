@@ -31,6 +31,7 @@ pub struct Generator<'r> {
     used: Vec<(Name, Value)>,
     values: usize,
     instances: usize,
+    is_sequence: bool,
     /// What stands in for an open type argument.
     item: Option<Shape>,
     /// The first case of all is the plainest.
@@ -46,7 +47,7 @@ impl<'r> Generator<'r> {
             mode,
             used: Vec::new(),
             values: 0,
-            instances: 0,
+            instances: 0, is_sequence: false,
             item: None,
             is_first,
         }
@@ -72,9 +73,10 @@ impl<'r> Generator<'r> {
         let made = calls.len();
         let constructs = matches!(recipe.target.callee, Callee::Construct(_));
         let has_company = !recipe.companions.is_empty() || !calls.is_empty();
+        self.is_sequence = has_company;
         if has_company && !constructs && !self.is_first && self.chance(85) {
             for _ in 0..self.rng.usize(1..=3) {
-                let call = self.companion();
+                let call = Call { adopts: made > 0 && self.chance(35), ..self.companion() };
                 let times = if self.chance(30) { self.rng.usize(2..=5) } else { 1 };
                 calls.extend(std::iter::repeat_n(call, times));
             }
@@ -85,7 +87,7 @@ impl<'r> Generator<'r> {
             for _ in 0..self.rng.usize(1..=3) {
                 // Asking again what was asked before shows what the target changed.
                 let again = self.pick(&calls[made..target]).cloned();
-                calls.push(again.filter(|_| self.chance(50)).unwrap_or_else(|| self.companion()));
+                calls.push(again.filter(|_| self.chance(60)).map(|call| Call { adopts: false, ..call }).unwrap_or_else(|| self.companion()));
             }
             let receivers = calls.iter().skip(1).position(|call| matches!(call.callee, Callee::Construct(_)));
             calls.truncate(receivers.map_or(calls.len(), |again| again + 1));
@@ -245,7 +247,7 @@ impl<'r> Generator<'r> {
 
     fn remembered(&mut self, name: &str, is_text: bool, fresh: impl FnOnce(&mut Self) -> Value) -> Value {
         let is_key = matches!(meaning(name), Meaning::Label | Meaning::Path | Meaning::Email | Meaning::Unknown);
-        let by_name = self.chance(if is_text && is_key { 55 } else { 12 });
+        let by_name = self.chance(if !is_text || !is_key { 12 } else if self.is_sequence { 80 } else { 45 });
         let any = !by_name && self.chance(if is_text && is_key { 30 } else { 6 });
         let fits = |(known, value): &&(Name, Value)| {
             let related = if by_name { **known == *name } else { any && meaning(known) == meaning(name) };
@@ -270,7 +272,7 @@ impl<'r> Generator<'r> {
             Meaning::Many => {
                 Shape::List(Box::new(if self.rng.bool() { Shape::text() } else { Shape::Number(Vec::new()) }))
             }
-            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => {
+            numeric if numeric.is_number() => {
                 Shape::Number(Vec::new())
             }
             Meaning::Unknown => match self.rng.u32(0..100) {
@@ -305,6 +307,7 @@ impl<'r> Generator<'r> {
             (Meaning::Fraction, 0..70) => whole(1..100) / 100.0,
             (Meaning::Percent, _) => whole(1..21) * 5.0,
             (Meaning::Year, _) => whole(1996..2031),
+            (Meaning::Money, 0..50) => whole(100..20_000) / 100.0,
             (Meaning::Count, 0..80) => whole(1..6),
             (Meaning::Count, _) => whole(6..60),
             _ if self.is_first => 42.0,

@@ -8,6 +8,7 @@ pub enum Meaning {
     Many,
     Count,
     Amount,
+    Money,
     Fraction,
     Percent,
     Year,
@@ -29,7 +30,7 @@ pub enum Meaning {
     Unknown,
 }
 
-const BY_LAST_WORD: [(Meaning, &str); 23] = [
+const BY_LAST_WORD: [(Meaning, &str); 24] = [
     (Meaning::Flag, "enabled disabled active done visible hidden required verbose force strict"),
     (Meaning::Callback, "fn cb callback handler listener func predicate iteratee comparator"),
     (Meaning::Options, "options opts config settings props overrides"),
@@ -40,9 +41,10 @@ const BY_LAST_WORD: [(Meaning, &str); 23] = [
     ),
     (
         Meaning::Amount,
-        "amount price total cost cents balance fee salary sum width height weight distance score number \
+        "total cents sum width height weight distance score number \
         num seconds minutes hours days ms millis bytes duration timeout delay age x y grams km points",
     ),
+    (Meaning::Money, "amount price cost balance fee salary subtotal dollars"),
     (Meaning::Fraction, "ratio rate fraction probability opacity factor"),
     (Meaning::Percent, "percent percentage pct"),
     (Meaning::Year, "year"),
@@ -62,6 +64,12 @@ const BY_LAST_WORD: [(Meaning, &str); 23] = [
     (Meaning::Prose, "text body message content description summary sentence query title comment note subject line"),
     (Meaning::Label, "name id key code label slug tag token word user sku type kind status prefix suffix str string"),
 ];
+
+impl Meaning {
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Count | Self::Amount | Self::Money | Self::Fraction | Self::Percent | Self::Year)
+    }
+}
 
 pub fn meaning(name: &str) -> Meaning {
     let name = name.trim_matches(['_', '$', '#']);

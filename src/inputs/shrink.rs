@@ -13,6 +13,10 @@ pub fn smaller(case: &Case) -> Vec<Case> {
         if index != case.target && !matches!(call.callee, Callee::Construct(_)) {
             found.push(case.without_call(index));
         }
+        if call.adopts {
+            found.push(case.clone());
+            found.last_mut().into_iter().for_each(|copy| copy.calls[index].adopts = false);
+        }
         for then in shorter(&call.then).into_iter().filter(|then: &Vec<Action>| !then.is_empty()) {
             found.push(case.clone());
             found.last_mut().into_iter().for_each(|copy| copy.calls[index].then = then.clone());

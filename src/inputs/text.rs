@@ -44,6 +44,10 @@ impl Generator<'_> {
         if let Some(word) = self.pick(&hints.rare_words).filter(|_| self.edge(35)) {
             return word.to_string();
         }
+        // The code may cut the text up before it looks for a word.
+        if let Some((one, other)) = self.pick(&hints.words).zip(self.pick(&hints.words)).filter(|_| self.edge(20)) {
+            return format!("{one}{other}");
+        }
         // One word is more likely a special case than the usual value.
         let usual = if hints.words.len() > 1 { 70 } else { 25 };
         if let Some(word) = self.pick(&hints.words).filter(|_| self.chance(usual)) {
@@ -132,7 +136,7 @@ impl Generator<'_> {
                 let instant = jiff::Timestamp::from_millisecond(self.instant() as i64).unwrap_or_default().to_string();
                 if digit < 6 { instant[..10].into() } else { instant }
             }
-            Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year => {
+            numeric if numeric.is_number() => {
                 self.number(&[], "").to_string()
             }
             Meaning::Unknown if digit == 0 && !self.is_first => self.sentence(3),

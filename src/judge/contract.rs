@@ -75,7 +75,7 @@ pub fn weigh(
         own.iter().zip(merged).any(|(own, merged)| between(own, merged) >= Some(Difference::Value))
     };
     // Whether the other side's change shows through the existing calls, with no help from the target.
-    let shows_elsewhere = trials.iter().any(|trial| {
+    let shows_elsewhere = trials.iter().filter(|trial| !trial.repeats_target).any(|trial| {
         let before = |world: usize| trial.outcomes[world].calls.get(..trial.target).unwrap_or_default();
         let without = trial.without_target.as_ref().is_some_and(|[own, merged]| differ(&own.calls, &merged.calls));
         without || differ(before(own), before(MERGE))

@@ -34,6 +34,8 @@ pub struct Trial {
     /// The call under test.
     pub target: usize,
     pub origin: Origin,
+    /// The target is among the other calls too.
+    pub repeats_target: bool,
     /// Whether the input uses an option, field or word that each side introduced.
     pub uses_new: [bool; 2],
     /// Whether it ran a branch that each side added.

@@ -51,8 +51,14 @@ pub fn in_texts(texts: [&str; 4]) -> Option<Option<Clash>> {
     let [exact, lowered] = [&exact, &lowered].map(|four| four.each_ref().map(Vec::as_slice));
     let is_new = texts[3] != texts[1] && texts[3] != texts[2];
     let weight = |word: &&str| word.chars().filter(|c| c.is_alphanumeric()).count();
-    (keeps_both(exact) || is_new && keeps_both(lowered) || is_new && keeps_letters(texts))
+    (keeps_both(exact) || is_new && keeps_both(lowered) || is_new && (keeps_letters(texts) || keeps_words(exact)))
         .then(|| (is_new && touches(exact, weight)).then_some(Clash::Touching))
+}
+
+/// For two notes in one list, which need a separator that neither needs alone.
+fn keeps_words(texts: [&[&str]; 4]) -> bool {
+    let words = texts.map(|text| text.iter().filter(|word| word.starts_with(char::is_alphanumeric)).collect::<Vec<_>>());
+    words[1] != words[0] && words[2] != words[0] && keeps_both(words.each_ref().map(Vec::as_slice))
 }
 
 /// For edits within one word, such as a prefix and a suffix. Digits are left to the rules for numbers.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::state::Touched;
 use crate::code::{Access, Binding, Key, Literal, Name, Root, Sym, SymbolKind, Use, World, file_name};
 use crate::memo::Memo;
 
@@ -13,6 +14,8 @@ pub struct Graph<'w> {
     /// Files that code may read by name, and not by import.
     data_files: Vec<Sym>,
     edges: Memo<Key, Arc<Edges>>,
+    /// By symbol, and by how many helpers deep.
+    pub(super) state: Memo<(Key, usize), Arc<Touched>>,
 }
 
 #[derive(Default)]
@@ -59,7 +62,7 @@ impl Reach {
 impl<'w> Graph<'w> {
     pub fn new<'s>(world: &'w World, changed: impl Iterator<Item = &'s Sym>) -> Self {
         let data_files = changed.filter(|symbol| symbol.kind == SymbolKind::Data).cloned().collect();
-        Self { world, data_files, edges: Memo::default() }
+        Self { world, data_files, edges: Memo::default(), state: Memo::default() }
     }
 
     pub fn edges(&self, symbol: &Sym) -> Arc<Edges> {

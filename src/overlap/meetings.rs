@@ -1,14 +1,15 @@
 //! The symbols at which the two sides' changes meet, and so must be run.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::state::{State, Touched, nearby_state, own_state, written_variables};
+use super::state::{State, Touched, written_variables};
 use super::{Comparison, Graph, Importers, Reach, Role, Side, joins};
 use crate::code::{Key, Sym, SymbolKind, is_test_code};
 
-const MAX_COMPANIONS: usize = 8;
+const MAX_COMPANIONS: usize = 10;
 const MAX_ENTRIES: usize = 3;
 
 pub struct Meeting {
@@ -71,7 +72,7 @@ struct Finder<'c> {
     /// The classes in which each side changed something.
     classes: [Vec<Sym>; 2],
     /// The state that each side's changed functions touch.
-    state: [Vec<(Sym, Touched)>; 2],
+    state: [Vec<(Sym, Arc<Touched>)>; 2],
 }
 
 /// The meetings at each changed symbol that is wanted, and in untouched code.
@@ -92,7 +93,7 @@ pub fn meetings<'c>(
     });
     let state = Side::BOTH.map(|side| {
         let acting: Vec<_> = changed(side).filter(|it| it.is_callable() || it.kind == SymbolKind::Statement).collect();
-        acting.par_iter().map(|&symbol| (symbol.clone(), nearby_state(graph, symbol))).collect()
+        acting.par_iter().map(|&symbol| (symbol.clone(), graph.nearby_state(symbol))).collect()
     });
     let finder = Finder { comparison, graph, classes, state };
     let wanted = |side| changed(side).filter(move |symbol| symbol.kind != SymbolKind::Data && is_wanted(side, symbol));
@@ -152,8 +153,12 @@ impl Finder<'_> {
                 causes.push(Cause { symbol: step.symbol.clone(), side, tie, chain: reach.chain(index) });
             }
         }
-        let mut touched = nearby_state(self.graph, target);
+        let mut touched = Touched::clone(&self.graph.nearby_state(target));
+        // Deeper down, state is bookkeeping that both sides share, unless a side changed the code that keeps it.
+        let kept = causes.iter().filter(|cause| cause.tie == Tie::Certain).map(|cause| self.graph.nearby_state(&cause.symbol));
+        let near: Vec<_> = kept.flat_map(|state| Vec::from_iter(state.keys().cloned())).chain(touched.keys().cloned()).collect();
         let mut variables = written_variables(self.graph.world, &reach);
+        variables.retain(|value| near.contains(&State::Variable(value.key())));
         variables.extend(causes.iter().map(|cause| cause.symbol.clone()).filter(|value| value.holds_state()));
         if let Some(author) = author {
             self.add_state_causes(target, author.other(), &touched, &mut causes);
@@ -202,30 +207,29 @@ impl Finder<'_> {
             candidates.extend([cause.symbol.clone()].into_iter().chain(cause.symbol.neighbours()));
         }
         let home = author.filter(|_| self.comparison.is_new(target)).map_or(Role::Fork, Role::Of);
-        let mut ranked = Vec::new();
+        let mut usable: Vec<(Sym, Touched)> = Vec::new();
         for (index, candidate) in candidates.into_iter().enumerate() {
             let is_public = !candidate.private && !candidate.short_name().starts_with('_') && can_be_called(&candidate);
             let is_call = candidate.is_callable() && candidate.kind != SymbolKind::Constructor && !candidate.is_class();
-            let is_listed = candidate == *target || ranked.iter().any(|(_, listed)| *listed == candidate);
-            if !is_public || !is_call || is_listed || !is_reachable_from_outside(&candidate) {
-                continue;
-            }
-            let shared = |theirs: Touched| -> usize {
-                theirs
-                    .iter()
-                    .filter(|(state, _)| touched.contains_key(state))
-                    .map(|(_, written)| 1 + usize::from(*written))
-                    .sum()
-            };
-            let is_cause = causes.iter().any(|cause| cause.symbol == candidate && cause.tie != Tie::Loose);
-            let score =
-                shared(nearby_state(self.graph, &candidate)).min(3) + shared(own_state(world, &candidate)).min(4);
-            if (score > 0 || index < members) && self.comparison.counterpart(home, &candidate).is_some() {
-                ranked.push((score + 2 * usize::from(is_cause), candidate));
+            let is_listed = candidate == *target || usable.iter().any(|(listed, _)| *listed == candidate);
+            if is_public && is_call && !is_listed && is_reachable_from_outside(&candidate) {
+                let mut shared = Touched::clone(&self.graph.nearby_state(&candidate));
+                shared.retain(|state, _| touched.contains_key(state));
+                if (!shared.is_empty() || index < members) && self.comparison.counterpart(home, &candidate).is_some() {
+                    usable.push((candidate, shared));
+                }
             }
         }
-        ranked.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
-        ranked.into_iter().take(MAX_COMPANIONS).map(|(_, companion)| companion).collect()
+        // State that few functions share says more about each of them, and writing it says most.
+        let sharers = |state: &State, writing: bool| usable.iter().filter(|(_, theirs)| theirs.get(state).is_some_and(|written| *written || !writing)).count();
+        let score = |(candidate, shared): &(Sym, Touched)| {
+            let is_cause = causes.iter().any(|cause| cause.symbol == *candidate && cause.tie != Tie::Loose);
+            let weights = shared.iter().map(|(state, &written)| if written { 3000 } else { 1000 } / (1 + sharers(state, written)));
+            weights.max().unwrap_or(0) + 20 * shared.len().min(5) + 600 * usize::from(is_cause)
+        };
+        let mut ranked: Vec<_> = usable.iter().map(|it| (std::cmp::Reverse(score(it)), &it.0)).collect();
+        ranked.sort_by_key(|(score, _)| *score);
+        ranked.into_iter().take(MAX_COMPANIONS).map(|(_, companion)| companion.clone()).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The state that a symbol reads or writes, by itself or through its helpers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Graph, Reach};
 use crate::code::{Access, Binding, Builtin, Key, Name, Root, Sym, SymbolKind, Use, World};
@@ -39,6 +40,10 @@ fn state_of(world: &World, user: &Sym, used: &Use) -> Option<(State, bool)> {
         let field = State::Field(world.lineage(&class).last()?.key(), used.reference.path.first()?.clone());
         return Some((field, writes(user, used)));
     }
+    // A method may set the field on another instance, as a parent does on its child.
+    if let (Root::Other, Access::Write, [name], Some(class)) = (&used.reference.root, used.access, &used.reference.path[..], user.parent()) {
+        return Some((State::Field(world.lineage(&class).last()?.key(), name.clone()), true));
+    }
     match binding {
         Binding::Symbol(value, _) if value.holds_state() => Some((State::Variable(value.key()), writes(user, used))),
         outside => match user.language()?.function(&outside.outside_name()?)? {
@@ -49,7 +54,7 @@ fn state_of(world: &World, user: &Sym, used: &Use) -> Option<(State, bool)> {
     }
 }
 
-pub fn own_state(world: &World, symbol: &Sym) -> Touched {
+fn own_state(world: &World, symbol: &Sym) -> Touched {
     let mut touched = Touched::new();
     for (state, written) in symbol.uses.iter().filter_map(|used| state_of(world, symbol, used)) {
         *touched.entry(state).or_default() |= written;
@@ -57,26 +62,25 @@ pub fn own_state(world: &World, symbol: &Sym) -> Touched {
     touched
 }
 
-/// What `symbol` and the functions just below it touch.
-pub fn nearby_state(graph: &Graph, symbol: &Sym) -> Touched {
-    let (mut touched, mut level) = (Touched::new(), vec![symbol.clone()]);
-    for _ in 0..=MAX_DEPTH {
-        let mut below = Vec::new();
-        for symbol in &level {
-            own_state(graph.world, symbol)
-                .into_iter()
-                .for_each(|(state, written)| *touched.entry(state).or_default() |= written);
-            for edge in &graph.edges(symbol).to {
-                let is_helper =
-                    matches!(edge.target.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
-                if is_helper && !edge.loose && !below.contains(&edge.target) {
-                    below.push(edge.target.clone());
+impl Graph<'_> {
+    /// What `symbol` and the functions just below it touch.
+    pub(super) fn nearby_state(&self, symbol: &Sym) -> Arc<Touched> {
+        self.state_within(symbol, MAX_DEPTH)
+    }
+
+    fn state_within(&self, symbol: &Sym, depth: usize) -> Arc<Touched> {
+        self.state.get((symbol.key(), depth), || {
+            let Some(below) = depth.checked_sub(1) else { return Arc::new(own_state(self.world, symbol)) };
+            let (mut touched, edges) = (Touched::clone(&self.state_within(symbol, 0)), self.edges(symbol));
+            let is_helper = |it: &Sym| matches!(it.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
+            for edge in edges.to.iter().filter(|edge| !edge.loose && is_helper(&edge.target)) {
+                for (state, written) in self.state_within(&edge.target, below).iter() {
+                    *touched.entry(state.clone()).or_default() |= written;
                 }
             }
-        }
-        level = below;
+            Arc::new(touched)
+        })
     }
-    touched
 }
 
 /// The variables within `reach` that some call writes.

@@ -235,12 +235,14 @@ impl<'r> Session<'r> {
             cases: cases.iter().map(|it| it.0).collect(),
             files: cases.iter().map(|it| it.1).collect(),
         };
+        let started = std::time::Instant::now();
         let answer = |question: &Value| {
             self.touched.extend(question["path"].as_str().and_then(|path| crate::code::unmount(path.as_ref())));
             self.driver.answer(batch.world, question, &mut runner.sent)
         };
         let reply = send(&mut runner.process, &request)
             .and_then(|()| converse(&mut runner.process, patience, self.control, answer));
+        tracing::trace!(cases = cases.len(), batch.fresh, took = ?started.elapsed(), "batch");
         match reply.map(|line| serde_json::from_slice(&line)) {
             Ok(Ok(Reply::Done { outcomes, patterns, loaded })) if outcomes.len() == cases.len() => {
                 self.runner = Some(runner);

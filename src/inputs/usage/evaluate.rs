@@ -28,7 +28,10 @@ impl Usage<'_> {
                 self.index(&object, &key)
             }
             Expr::Template(parts) => {
-                parts.iter().for_each(|part| drop(self.eval(part, frame)));
+                for part in parts {
+let shown = self.eval(part, frame);
+self.vote(&shown, Kind::Label);
+}
                 Known::Text
             }
             Expr::List(items) => self.list(items, frame),
@@ -232,6 +235,7 @@ impl Usage<'_> {
         }
         let keys = self.keys(object);
         self.liken(key, &keys);
+self.vote(key, Kind::Label);
         let by_number =
             key.alternatives().iter().any(|it| matches!(it, Known::Number | Known::Literal(Literal::Number(_))));
         found.or(self.item(object, if by_number { Kind::Sequence } else { Kind::Dictionary }))

@@ -237,7 +237,7 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
     let votes = |kind| slot.kinds.iter().filter(|&&(known, phase)| known == kind && Some(phase) == earliest).count();
     let named = meaning(&slot.name);
     let is_numeric =
-        matches!(named, Meaning::Count | Meaning::Amount | Meaning::Fraction | Meaning::Percent | Meaning::Year);
+        named.is_number();
     let has_item_fields = slot.at(&Way::Item).is_some();
     let own_fields = fields(slot).filter(|(name, _)| &***name != "size").count();
     let has_positions = slot.at(&Way::Position(0)).is_some();
@@ -268,6 +268,7 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
                 votes(Kind::Addend) > 0 && (is_numeric || matches!(named, Meaning::Unknown | Meaning::Many)),
             ),
         ),
+        (if is_numeric { Kind::Number } else { Kind::Text }, usize::from(votes(Kind::Label) > 0 && named != Meaning::Many)),
         (Kind::Promise, votes(Kind::Promise).min(1)),
     ];
     let best =
@@ -302,7 +303,7 @@ fn blank(kind: Kind, slot: &Slot) -> Shape {
         Kind::Date => Shape::Date,
         Kind::Regex => Shape::Regex,
         Kind::Promise => Shape::Promise(Box::new(Shape::text())),
-        Kind::Text | Kind::Sequence | Kind::NumberText | Kind::DateText | Kind::UrlText => Shape::text(),
+        Kind::Text | Kind::Label | Kind::Sequence | Kind::NumberText | Kind::DateText | Kind::UrlText => Shape::text(),
     }
 }
 

@@ -27,6 +27,8 @@ pub enum Kind {
     Sequence,
     /// Added to something, and so a number or text.
     Addend,
+    /// Looked up in a table, or put into text.
+    Label,
     NumberText,
     DateText,
     UrlText,

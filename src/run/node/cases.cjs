@@ -45,7 +45,20 @@ function lookUp(module, [first, ...members]) {
 async function loadAll(loader, files) {
   const modules = new Map();
   trace.stepsLeft = STEPS_TO_LOAD;
-  for (const file of files) modules.set(file, loader.modules.get(file) ?? (await awaited(loader.enter('', `/project/${file}`))));
+  /** @param {string} file */
+  const enter = async (file) => loader.modules.get(file) ?? awaited(loader.enter('', `/project/${file}`));
+  for (const file of files) {
+    try {
+      modules.set(file, await enter(file));
+    } catch (error) {
+      // A cycle may load only when it is entered where the project enters it, as at a barrel.
+      const importer = loader.cycles.get(file);
+      if (!importer) throw error;
+      loader.modules.clear();
+      await enter(importer);
+      for (const known of [...modules.keys(), file]) modules.set(known, await enter(known));
+    }
+  }
   return modules;
 }
 
@@ -74,8 +87,9 @@ class Run {
   /**
    * @param {Call['callee']} callee
    * @param {unknown[]} args
+   * @param {boolean} isTarget
    */
-  invoke(callee, args) {
+  invoke(callee, args, isTarget) {
     if (callee.method !== undefined) {
       const member = this.receiver[callee.method];
       return typeof member === 'function' || !(callee.method in this.receiver) ? member.apply(this.receiver, args) : member;
@@ -83,7 +97,10 @@ class Run {
     if (callee.code) return this.modules.get((this.file = callee.code.file))?.kept.get(callee.code.code)();
     if (callee.load) return undefined;
     const { owner, value } = this.find(Object.values(callee)[0]);
-    if (callee.construct) return (this.receiver = new value(...args));
+    if (callee.construct) {
+      this.receiver = new value(...args);
+      return isTarget ? this.receiver : undefined;
+    }
     if (callee.render) return this.loader.load(this.file, 'react').exports.createElement(value, args[0]);
     return callee.function && typeof value === 'function' ? value.apply(owner, args) : value;
   }
@@ -115,10 +132,11 @@ class Run {
    * @param {Call} call
    * @param {boolean} isTarget
    */
-  async call({ callee, args: described, then }, isTarget) {
+  async call({ callee, args: described, then, adopts }, isTarget) {
     const args = described.map((arg) => build(arg, this.find, 'callback'));
     if (!callee.load) trace.effects = [];
-    const [seen, value] = await this.watch(() => this.invoke(callee, args), args);
+    const [seen, value] = await this.watch(() => this.invoke(callee, args, isTarget), args);
+    if (adopts && this.receiver && value instanceof this.receiver.constructor) this.receiver = value;
     const sample = (/** @type {string} */ text) => ({ method: null, args: [{ text }] });
     const isClosure = isTarget && typeof value === 'function' && !/^class\b/.test(Function.prototype.toString.call(value));
     const actions = then ?? (isClosure ? [sample('first'), sample('second')] : []);

@@ -24,6 +24,7 @@ const { checkpoints, trace, unavailable } = require('./trace.cjs');
  * @property {any} exports
  * @property {((name: string) => unknown)[]} scopes
  * @property {Map<string, any>} kept
+ * @property {boolean} [isLoading]
  * @property {Promise<unknown>} [pending] its top-level `await`
  *
  * @typedef {object} Host
@@ -107,6 +108,8 @@ class Loader {
     /** @type {Set<string>} */
     this.hidden = new Set();
     this.depth = 0;
+    /** @type {Map<string, string>} For a module in a cycle of imports, the one that imports it while it loads. */
+    this.cycles = new Map();
   }
 
   /**
@@ -161,7 +164,7 @@ class Loader {
     const registry = source.dependency ? this.dependencies : this.modules;
     let module = registry.get(source.path);
     if (!module) {
-      registry.set(source.path, (module = holding({})));
+      registry.set(source.path, (module = { ...holding({}), isLoading: true }));
       this.depth++;
       try {
         this.evaluate(source, module);
@@ -170,7 +173,10 @@ class Loader {
         throw error;
       } finally {
         this.depth--;
+        module.isLoading = false;
       }
+    } else if (module.isLoading && !this.cycles.has(source.path)) {
+      this.cycles.set(source.path, from);
     }
     if (module.pending) throw new Awaiting(module.pending);
     return module;

@@ -20,7 +20,8 @@ pub fn case(case: &Case) -> String {
 fn statements(case: &Case) -> Vec<String> {
     let constructs = |call: &Call| matches!(call.callee, Callee::Construct(_));
     let statement = |call: &Call| match &call.then[..] {
-        _ if constructs(call) && case.calls.len() > 1 => format!("const it = {}", head(call)),
+        _ if constructs(call) && case.calls.len() > 1 => format!("let it = {}", head(call)),
+        _ if call.adopts => format!("it = {}", head(call)),
         [] => head(call),
         _ => chained(call, false),
     };
@@ -175,7 +176,7 @@ pub fn test(world: &World, case: &Case, index: usize, expected: &Seen, title: &s
     let mut lines = statements(case);
     lines.truncate(index + 1);
     let last = lines.pop()?;
-    let last = last.trim_start_matches("const it = ");
+    let last = last.trim_start_matches("let it = ");
     let check = match (expected.get("returned"), expected.get("then").and_then(|then| then.as_array())) {
         (Some(_), Some(later)) => format!(
             "assert.deepEqual({last}, {})",

@@ -5,7 +5,7 @@ const { record } = require('./observe.cjs');
 /**
  * @typedef {any} Described A `Value`, as `inputs/case.rs` serialises it.
  * @typedef {{ method: string | null, args: Described[] }} Action
- * @typedef {{ callee: Record<string, any>, args: Described[], then?: Action[] }} Call
+ * @typedef {{ callee: Record<string, any>, args: Described[], then?: Action[], adopts?: boolean }} Call
  * @typedef {(key: string) => { owner: any, value: any }} Find
  */
 
