@@ -196,6 +196,13 @@ impl World {
         symbol
     }
 
+    /// The symbol that a table names under `key`, as in `{ key: symbol }`.
+    pub fn entry(&self, table: &Sym, key: &Name) -> Option<Sym> {
+        let super::Expr::Record(entries) = &table.body else { return None };
+        let (_, value) = entries.iter().find(|(name, _)| name.as_ref() == Some(key))?;
+        self.bind(&table.file, &Reference::of(value)?).symbol().filter(|_| !table.reassignable)
+    }
+
     /// A class, then its ancestors within the world.
     pub fn lineage(&self, class: &Sym) -> Vec<Sym> {
         let (mut classes, mut next) = (vec![class.clone()], 0);

@@ -121,7 +121,8 @@ pub fn is_foreign_source(path: &str) -> bool {
 
 /// Whether `path` is a test, or lies among the tests.
 pub fn is_test_code(path: &str) -> bool {
-    const FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e", "mocha_test"];
+    const FOLDERS: [&str; 9] =
+        [".quietclash", "test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e", "mocha_test"];
     let stem = file_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem);
     folder(path).split('/').any(|part| FOLDERS.contains(&part))
         || matches!(stem, "test" | "tests" | "conftest")

@@ -250,6 +250,10 @@ impl Case {
             Value::Callback(callback) => 4 + 4 * callback.drives.len(),
             _ => 4,
         };
-        self.calls.iter().map(|call| 10 + 4 * call.then.len() + usize::from(call.adopts)).chain(self.values().into_iter().map(weight)).sum()
+        self.calls
+            .iter()
+            .map(|call| 10 + 4 * call.then.len() + usize::from(call.adopts))
+            .chain(self.values().into_iter().map(weight))
+            .sum()
     }
 }

@@ -6,7 +6,7 @@ use crate::code::{Binding, Expr, Field, Generic, Key, Literal, Name, Reference, 
 use crate::code::{file_name, folder, language_of};
 
 /// Wide recursive types would otherwise never end.
-const MAX_NODES: usize = 1500;
+const MAX_NODES: usize = 800;
 const MAX_UNROLLED: usize = 2;
 
 type Bound = Vec<(Name, Shape)>;
@@ -64,7 +64,12 @@ impl Resolver<'_> {
             Type::Map(key, value) => Shape::Map(Box::new(inner(key)), Box::new(inner(value))),
             Type::Dictionary(key, value) => dictionary(inner(key), inner(value)),
             Type::Union(alternatives) => Shape::either(alternatives.iter().map(inner)),
-            Type::Intersection(all) => all.iter().map(inner).reduce(intersect).unwrap_or_default(),
+            Type::Intersection(all) => {
+                let bounded = |so_far: Shape, next: Shape| {
+                    if so_far.size() * next.alternatives().len() > MAX_NODES { so_far } else { intersect(so_far, next) }
+                };
+                all.iter().map(inner).reduce(bounded).unwrap_or_default()
+            }
             Type::Keys(of) => match inner(of) {
                 Shape::Record(parts) => {
                     Shape::either(parts.into_iter().map(|part| Shape::Exactly(Value::Text(part.name))))
@@ -88,9 +93,13 @@ impl Resolver<'_> {
             }
             Type::Of(names) => self.find(file, names).map_or(Shape::Any, |value| of_value(&value.body)),
             Type::Named(names, args) => match bound.iter().rfind(|(name, _)| names[..] == [name.clone()]) {
-                Some((_, shape)) => shape.clone(),
+                Some(_) if self.nodes > MAX_NODES => Shape::Any,
+                Some((_, shape)) => {
+                    self.nodes += shape.size();
+                    shape.clone()
+                }
                 None => {
-                    let args = args.iter().map(inner).collect();
+                    let args = args.iter().map(|arg| self.shape(file, arg, bound)).collect();
                     self.named(file, names, args)
                 }
             },

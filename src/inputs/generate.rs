@@ -9,7 +9,7 @@ use super::{Action, Call, Callback, Callee, Case, Recipe, Value};
 use crate::code::Name;
 
 const MAX_INSTANCE_DEPTH: usize = 3;
-/// Past this many values, a case takes the smallest choice everywhere.
+/// Past this many values, a case takes the smallest choice everywhere. Past four times as many, it stops.
 const MAX_VALUES: usize = 160;
 const DAY: f64 = 86_400_000.0;
 /// The runners' clocks start here too: 2024-03-15, noon.
@@ -28,7 +28,7 @@ pub struct Generator<'r> {
     pub(super) rng: Rng,
     pub(super) mode: Mode,
     /// The text and numbers of this case, by name: code often needs the same key twice.
-    used: Vec<(Name, Value)>,
+    used: Vec<(Name, Meaning, Value)>,
     values: usize,
     instances: usize,
     is_sequence: bool,
@@ -47,7 +47,8 @@ impl<'r> Generator<'r> {
             mode,
             used: Vec::new(),
             values: 0,
-            instances: 0, is_sequence: false,
+            instances: 0,
+            is_sequence: false,
             item: None,
             is_first,
         }
@@ -76,21 +77,24 @@ impl<'r> Generator<'r> {
         self.is_sequence = has_company;
         if has_company && !constructs && !self.is_first && self.chance(85) {
             for _ in 0..self.rng.usize(1..=3) {
-                let call = Call { adopts: made > 0 && self.chance(35), ..self.companion() };
-                let times = if self.chance(30) { self.rng.usize(2..=5) } else { 1 };
-                calls.extend(std::iter::repeat_n(call, times));
+                let is_new = |call: &Call| {
+                    call.callee != recipe.target.callee && calls.iter().all(|it| it.callee != call.callee)
+                };
+                let call = Some(self.companion()).filter(is_new).unwrap_or_else(|| self.companion());
+                let times = if self.chance(20) { self.rng.usize(2..=5) } else { 1 };
+                calls.extend(std::iter::repeat_n(Call { adopts: made > 0 && self.chance(35), ..call }, times));
             }
         }
         let target = calls.len();
         calls.push(self.call(&recipe.target));
         if has_company {
-            for _ in 0..self.rng.usize(1..=3) {
-                // Asking again what was asked before shows what the target changed.
-                let again = self.pick(&calls[made..target]).cloned();
-                calls.push(again.filter(|_| self.chance(60)).map(|call| Call { adopts: false, ..call }).unwrap_or_else(|| self.companion()));
-            }
-            let receivers = calls.iter().skip(1).position(|call| matches!(call.callee, Callee::Construct(_)));
-            calls.truncate(receivers.map_or(calls.len(), |again| again + 1));
+            // Asking again what was asked before shows what the target changed.
+            let mut later: Vec<_> =
+                calls[made..target].iter().rev().map(|call| Call { adopts: false, ..call.clone() }).collect();
+            later.dedup();
+            later.truncate(if self.chance(60) { 2 } else { 0 });
+            later.extend((0..self.rng.usize(usize::from(later.is_empty())..=2)).map(|_| self.companion()));
+            calls.extend(later.into_iter().filter(|call| !matches!(call.callee, Callee::Construct(_))));
         }
         let setting =
             recipe.setting.iter().filter_map(|part| Some((part.name.clone(), self.surrounding(part)?))).collect();
@@ -150,7 +154,9 @@ impl<'r> Generator<'r> {
     fn part(&mut self, part: &Part, percent: u32) -> Option<Value> {
         let left_out = part.rare && self.mode == Mode::Sample
             || part.optional
-                && (self.values > MAX_VALUES || matches!(part.shape, Shape::Never) || !self.chance(percent));
+                && (self.values > MAX_VALUES
+                    || matches!(part.shape, Shape::Never)
+                    || if part.usual { self.edge(20) } else { !self.chance(percent) });
         (!left_out).then(|| self.value(&part.shape, &part.name))
     }
 
@@ -194,6 +200,7 @@ impl<'r> Generator<'r> {
     pub(super) fn value(&mut self, shape: &Shape, name: &str) -> Value {
         self.values += 1;
         match shape {
+            _ if self.values > 4 * MAX_VALUES => Value::Undefined,
             Shape::Any => self.anything(name),
             Shape::Never => Value::Null,
             Shape::Number(named) => self.remembered(name, false, |this| Value::Number(this.number(named, name))),
@@ -246,16 +253,24 @@ impl<'r> Generator<'r> {
     }
 
     fn remembered(&mut self, name: &str, is_text: bool, fresh: impl FnOnce(&mut Self) -> Value) -> Value {
-        let is_key = matches!(meaning(name), Meaning::Label | Meaning::Path | Meaning::Email | Meaning::Unknown);
-        let by_name = self.chance(if !is_text || !is_key { 12 } else if self.is_sequence { 80 } else { 45 });
+        let meant = meaning(name);
+        let is_key = matches!(meant, Meaning::Label | Meaning::Path | Meaning::Email | Meaning::Unknown);
+        let by_name = self.chance(if !is_text || !is_key {
+            12
+        } else if self.is_sequence {
+            80
+        } else {
+            45
+        });
         let any = !by_name && self.chance(if is_text && is_key { 30 } else { 6 });
-        let fits = |(known, value): &&(Name, Value)| {
-            let related = if by_name { **known == *name } else { any && meaning(known) == meaning(name) };
+        let fits = |(known, its_meaning, value): &&(Name, Meaning, Value)| {
+            let related = if by_name { **known == *name } else { any && *its_meaning == meant };
             related && matches!(value, Value::Text(_)) == is_text
         };
-        let earlier: Vec<_> = self.used.iter().filter(fits).map(|(_, value)| value.clone()).collect();
+        let earlier: Vec<_> =
+            self.used.iter().filter(|it| (by_name || any) && fits(it)).map(|(.., value)| value.clone()).collect();
         let value = self.pick(&earlier).filter(|_| !self.is_first).cloned().unwrap_or_else(|| fresh(self));
-        self.used.push((name.into(), value.clone()));
+        self.used.push((name.into(), meant, value.clone()));
         value
     }
 
@@ -272,9 +287,7 @@ impl<'r> Generator<'r> {
             Meaning::Many => {
                 Shape::List(Box::new(if self.rng.bool() { Shape::text() } else { Shape::Number(Vec::new()) }))
             }
-            numeric if numeric.is_number() => {
-                Shape::Number(Vec::new())
-            }
+            numeric if numeric.is_number() => Shape::Number(Vec::new()),
             Meaning::Unknown => match self.rng.u32(0..100) {
                 0..35 => Shape::Number(Vec::new()),
                 35..45 => Shape::Dictionary(Box::default(), Box::new(Shape::Number(Vec::new()))),

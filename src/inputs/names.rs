@@ -1,5 +1,9 @@
 //! What programmers' naming habits say about a value, where its type and its use say too little.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Meaning {
     Flag,
@@ -71,27 +75,25 @@ impl Meaning {
     }
 }
 
+static LISTED: LazyLock<FxHashMap<&str, Meaning>> = LazyLock::new(|| {
+    BY_LAST_WORD.iter().flat_map(|(meaning, words)| words.split_whitespace().map(|word| (word, *meaning))).collect()
+});
+
 pub fn meaning(name: &str) -> Meaning {
-    let name = name.trim_matches(['_', '$', '#']);
-    let mut words = vec![String::new()];
-    for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        if letter == '_' || letter.is_uppercase() && previous.is_lowercase() {
-            words.push(String::new());
-        }
-        words.last_mut().into_iter().for_each(|word| word.extend(letter.to_lowercase().filter(|c| c.is_alphabetic())));
-    }
-    let (first, last) = (words[0].as_str(), words[words.len() - 1].as_str());
-    let listed = BY_LAST_WORD.iter().find(|(_, known)| known.split_whitespace().any(|known| known == last));
-    match (first, listed) {
-        ("is" | "has" | "should" | "can" | "allow" | "include", _) if words.len() > 1 => Meaning::Flag,
-        ("on", _) if words.len() > 1 => Meaning::Callback,
-        (_, Some((meaning, _))) => *meaning,
+    let name = name.trim_matches(|c: char| !c.is_alphabetic());
+    let pairs = name.as_bytes().windows(2).zip(1..);
+    let mut starts =
+        pairs.filter(|(pair, _)| pair[0] == b'_' || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let second = starts.next().map(|(_, at)| at);
+    let first = name[..second.unwrap_or(name.len())].trim_end_matches('_');
+    let last = name[starts.last().map(|(_, at)| at).or(second).unwrap_or(0)..].to_lowercase();
+    let is_plural = last.ends_with('s') && !last.ends_with("ss") && last.len() > 2;
+    match (first, LISTED.get(last.as_str())) {
+        ("is" | "has" | "should" | "can" | "allow" | "include", _) if second.is_some() => Meaning::Flag,
+        ("on", _) if second.is_some() => Meaning::Callback,
+        (_, Some(meaning)) => *meaning,
         ("max" | "min" | "num" | "total", _) => Meaning::Count,
-        _ if last.ends_with('s') && !last.ends_with("ss") && last.len() > 2
-            || matches!(last, "list" | "array" | "arr") =>
-        {
-            Meaning::Many
-        }
+        _ if is_plural || matches!(last.as_str(), "list" | "array" | "arr") => Meaning::Many,
         _ => Meaning::Unknown,
     }
 }

@@ -77,7 +77,7 @@ impl Recipe {
         let (made, entries) = study(&mut usage, views, &receivers, &called);
 
         let likely: Vec<_> = reached.iter().filter(|symbol| symbol.is_class()).cloned().collect();
-        let shaper = Shaper { usage: &usage, classes: &likely };
+        let shaper = Shaper::new(&usage, &likely);
         let form =
             |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
         let mut forms = called.iter().copied().zip(&entries).map(form);
@@ -135,7 +135,7 @@ impl Recipe {
             let (classes, mut usage) =
                 (concrete_classes(merge, &class), Usage::new(views.map(|view| view.world), examples));
             let (made, entries) = study(&mut usage, views, &classes, &methods.iter().collect::<Vec<_>>());
-            let shaper = Shaper { usage: &usage, classes: likely };
+            let shaper = Shaper::new(&usage, likely);
             let constructor = |(class, entry)| Form { callee: callee_of(class), signature: shaper.signature(entry) };
             let method = |(method, entry): (&Sym, _)| Method {
                 name: method.short_name().into(),
@@ -238,24 +238,10 @@ fn fields_written(method: &Sym) -> Vec<Name> {
 
 fn classes_in(signature: &Signature, found: &mut Vec<Key>) {
     fn visit(shape: &Shape, found: &mut Vec<Key>) {
-        match shape {
-            Shape::Instance(instance) => found.push(instance.class.clone()),
-            Shape::Either(all) | Shape::Tuple(all) => all.iter().for_each(|shape| visit(shape, found)),
-            Shape::Rare(inner)
-            | Shape::Like(inner, _)
-            | Shape::Cast(_, inner)
-            | Shape::Keyword(inner)
-            | Shape::List(inner)
-            | Shape::Set(inner)
-            | Shape::Promise(inner) => visit(inner, found),
-            Shape::Map(_, inner) | Shape::Dictionary(_, inner) => visit(inner, found),
-            Shape::Record(parts) => parts.iter().for_each(|part| visit(&part.shape, found)),
-            Shape::Function(params, result) => {
-                params.iter().flatten().for_each(|part| visit(&part.shape, found));
-                visit(result, found);
-            }
-            _ => {}
+        if let Shape::Instance(instance) = shape {
+            found.push(instance.class.clone());
         }
+        shape.children().into_iter().for_each(|inner| visit(inner, found));
     }
     signature.params.iter().chain(&signature.rest).for_each(|part| visit(&part.shape, found));
     signature.follow_ups.iter().for_each(|(_, next)| classes_in(next, found));

@@ -82,6 +82,8 @@ pub struct Part {
     pub optional: bool,
     /// The fixed sample leaves it out.
     pub rare: bool,
+    /// The code copes without it, but its signature asks for it.
+    pub usual: bool,
 }
 
 /// What a function takes, and what can be done with its result.
@@ -94,7 +96,7 @@ pub struct Signature {
 
 impl Part {
     pub fn new(name: Name, shape: Shape, optional: bool) -> Self {
-        Self { name, shape, optional, rare: false }
+        Self { name, shape, optional, rare: false, usual: false }
     }
 }
 
@@ -124,6 +126,32 @@ impl Shape {
             Self::Either(shapes) => shapes,
             single => std::slice::from_ref(single),
         }
+    }
+
+    /// The shapes directly inside it.
+    pub fn children(&self) -> Vec<&Shape> {
+        match self {
+            Self::Either(all) | Self::Tuple(all) => all.iter().collect(),
+            Self::Rare(inner)
+            | Self::Like(inner, _)
+            | Self::Cast(_, inner)
+            | Self::Keyword(inner)
+            | Self::List(inner)
+            | Self::Set(inner)
+            | Self::Promise(inner)
+            | Self::Json(inner) => vec![inner],
+            Self::Map(key, value) | Self::Dictionary(key, value) => vec![key, value],
+            Self::Record(parts) => parts.iter().map(|part| &part.shape).collect(),
+            Self::Function(params, result) => {
+                params.iter().flatten().map(|part| &part.shape).chain([&**result]).collect()
+            }
+            Self::Instance(instance) => instance.item.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        1 + self.children().into_iter().map(Self::size).sum::<usize>()
     }
 
     /// Adds the fields and alternatives that the same type has in another world.

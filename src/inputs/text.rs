@@ -136,9 +136,7 @@ impl Generator<'_> {
                 let instant = jiff::Timestamp::from_millisecond(self.instant() as i64).unwrap_or_default().to_string();
                 if digit < 6 { instant[..10].into() } else { instant }
             }
-            numeric if numeric.is_number() => {
-                self.number(&[], "").to_string()
-            }
+            numeric if numeric.is_number() => self.number(&[], "").to_string(),
             Meaning::Unknown if digit == 0 && !self.is_first => self.sentence(3),
             Meaning::Unknown if digit == 1 && !self.is_first => self.number(&[], "").to_string(),
             _ => other.into(),

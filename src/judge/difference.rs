@@ -47,7 +47,8 @@ pub fn nonsense(value: &Value) -> usize {
 /// Whether a value says "no", or "nothing".
 pub fn is_refusal(value: &Value) -> bool {
     match value {
-        Value::Null | Value::Bool(_) => true,
+        Value::Null => true,
+        Value::Bool(answer) => !answer,
         Value::Number(_) => false,
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),

@@ -158,6 +158,10 @@ pub fn weigh(
             }
             Clash::Contested { loser } => (Conflict, Way::Lost(loser)),
             Clash::Touching => (Review, Way::Touching),
+            // A shortcut that goes round the other side's check is a loss, whatever it takes to reach it.
+            Clash::Lost { side, to_refusal: false } if !trial.shows(1 - side) && subject == Subject::Shared => {
+                (Conflict, Way::Lost(side))
+            }
             _ if uses_both => return None,
             Clash::Doubled => {
                 (if adds_constants && trial.uses_new.contains(&true) { Review } else { Conflict }, Way::Doubled)
@@ -166,9 +170,6 @@ pub fn weigh(
                 (Conflict, Way::Lost(side))
             }
             Clash::Lost { side, to_refusal: true } if !is_mostly_gone(side) => return None,
-            Clash::Lost { side, to_refusal: false } if !trial.shows(1 - side) && subject == Subject::Shared => {
-                (Conflict, Way::Lost(side))
-            }
             Clash::Lost { side, .. } => (Review, Way::Lost(side)),
             Clash::Overridden { by_refusal: true, .. } => return None,
             Clash::Overridden { loser, .. } => (if is_authored { Conflict } else { Review }, Way::Overridden(loser)),

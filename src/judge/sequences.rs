@@ -57,7 +57,8 @@ pub fn in_texts(texts: [&str; 4]) -> Option<Option<Clash>> {
 
 /// For two notes in one list, which need a separator that neither needs alone.
 fn keeps_words(texts: [&[&str]; 4]) -> bool {
-    let words = texts.map(|text| text.iter().filter(|word| word.starts_with(char::is_alphanumeric)).collect::<Vec<_>>());
+    let words =
+        texts.map(|text| text.iter().filter(|word| word.starts_with(char::is_alphanumeric)).collect::<Vec<_>>());
     words[1] != words[0] && words[2] != words[0] && keeps_both(words.each_ref().map(Vec::as_slice))
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::Touched;
-use crate::code::{Access, Binding, Key, Literal, Name, Root, Sym, SymbolKind, Use, World, file_name};
+use crate::code::{Access, Binding, Expr, Key, Literal, Name, Root, Sym, SymbolKind, Use, World, file_name};
 use crate::memo::Memo;
 
 pub struct Graph<'w> {
@@ -103,7 +103,13 @@ impl<'w> Graph<'w> {
                 if rest.is_empty() && target.kind == SymbolKind::Value {
                     target.members().for_each(|member| add(member, true));
                 }
-                add(target, false);
+                // A table that only lists a function does not run it, and `table.entry` needs that entry alone.
+                let is_listed = !user.is_callable()
+                    && used.access == Access::Read
+                    && (target.is_callable() || target.is_class() || target.wraps_function());
+                let entry = rest.first().and_then(|name| self.world.entry(&target, name));
+                entry.iter().for_each(|entry| add(entry.clone(), false));
+                add(target, is_listed && matches!(user.body, Expr::Record(_) | Expr::List(_)) || entry.is_some());
                 // A subclass may override what `this` finds.
                 if reference.root == Root::This { reference.path.clone() } else { rest }
             }

@@ -153,10 +153,16 @@ impl Finder<'_> {
                 causes.push(Cause { symbol: step.symbol.clone(), side, tie, chain: reach.chain(index) });
             }
         }
+        // Reading a value calls nothing that it merely holds.
+        causes.retain(|cause| {
+            cause.tie == Tie::Certain || target.is_callable() || target.is_class() || target.wraps_function()
+        });
         let mut touched = Touched::clone(&self.graph.nearby_state(target));
         // Deeper down, state is bookkeeping that both sides share, unless a side changed the code that keeps it.
-        let kept = causes.iter().filter(|cause| cause.tie == Tie::Certain).map(|cause| self.graph.nearby_state(&cause.symbol));
-        let near: Vec<_> = kept.flat_map(|state| Vec::from_iter(state.keys().cloned())).chain(touched.keys().cloned()).collect();
+        let kept =
+            causes.iter().filter(|cause| cause.tie == Tie::Certain).map(|cause| self.graph.nearby_state(&cause.symbol));
+        let near: Vec<_> =
+            kept.flat_map(|state| Vec::from_iter(state.keys().cloned())).chain(touched.keys().cloned()).collect();
         let mut variables = written_variables(self.graph.world, &reach);
         variables.retain(|value| near.contains(&State::Variable(value.key())));
         variables.extend(causes.iter().map(|cause| cause.symbol.clone()).filter(|value| value.holds_state()));
@@ -221,10 +227,14 @@ impl Finder<'_> {
             }
         }
         // State that few functions share says more about each of them, and writing it says most.
-        let sharers = |state: &State, writing: bool| usable.iter().filter(|(_, theirs)| theirs.get(state).is_some_and(|written| *written || !writing)).count();
+        let sharers = |state: &State, writing: bool| {
+            usable.iter().filter(|(_, theirs)| theirs.get(state).is_some_and(|written| *written || !writing)).count()
+        };
         let score = |(candidate, shared): &(Sym, Touched)| {
             let is_cause = causes.iter().any(|cause| cause.symbol == *candidate && cause.tie != Tie::Loose);
-            let weights = shared.iter().map(|(state, &written)| if written { 3000 } else { 1000 } / (1 + sharers(state, written)));
+            let weights = shared
+                .iter()
+                .map(|(state, &written)| if written { 3000 } else { 1000 } / (1 + sharers(state, written)));
             weights.max().unwrap_or(0) + 20 * shared.len().min(5) + 600 * usize::from(is_cause)
         };
         let mut ranked: Vec<_> = usable.iter().map(|it| (std::cmp::Reverse(score(it)), &it.0)).collect();

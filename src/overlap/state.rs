@@ -41,7 +41,9 @@ fn state_of(world: &World, user: &Sym, used: &Use) -> Option<(State, bool)> {
         return Some((field, writes(user, used)));
     }
     // A method may set the field on another instance, as a parent does on its child.
-    if let (Root::Other, Access::Write, [name], Some(class)) = (&used.reference.root, used.access, &used.reference.path[..], user.parent()) {
+    if let (Root::Other, Access::Write, [name], Some(class)) =
+        (&used.reference.root, used.access, &used.reference.path[..], user.parent())
+    {
         return Some((State::Field(world.lineage(&class).last()?.key(), name.clone()), true));
     }
     match binding {
@@ -72,7 +74,8 @@ impl Graph<'_> {
         self.state.get((symbol.key(), depth), || {
             let Some(below) = depth.checked_sub(1) else { return Arc::new(own_state(self.world, symbol)) };
             let (mut touched, edges) = (Touched::clone(&self.state_within(symbol, 0)), self.edges(symbol));
-            let is_helper = |it: &Sym| matches!(it.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
+            let is_helper =
+                |it: &Sym| matches!(it.kind, SymbolKind::Function | SymbolKind::Method | SymbolKind::Getter);
             for edge in edges.to.iter().filter(|edge| !edge.loose && is_helper(&edge.target)) {
                 for (state, written) in self.state_within(&edge.target, below).iter() {
                     *touched.entry(state.clone()).or_default() |= written;

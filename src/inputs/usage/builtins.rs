@@ -109,12 +109,12 @@ impl Usage<'_> {
                     .any(|it| matches!(it, Known::Object(id) if self.objects[*id].is_list));
                 self.liken(&first, if is_set { &items } else { &keys });
                 self.liken(&keys, &first);
-self.vote(&first, Kind::Label);
+                self.vote(&first, Kind::Label);
                 items
             }
             Builtin::Put => {
                 self.vote(subject, Kind::Map);
-self.vote(&first, Kind::Label);
+                self.vote(&first, Kind::Label);
                 self.store(subject, first, args.get(1).cloned().unwrap_or_default());
                 subject.clone()
             }

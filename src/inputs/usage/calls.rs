@@ -74,6 +74,7 @@ impl Usage<'_> {
             };
             self.slots[id].optional |= param.optional;
             self.slots[id].has_default |= param.optional;
+            self.slots[id].listed |= !param.optional && self.phase == 0;
             args.push(if param.rest { self.item(&Known::Slot(id), Kind::List) } else { Known::Slot(id) });
         }
         if function.variadic && function.params.is_empty() && entry.rest.is_none() {

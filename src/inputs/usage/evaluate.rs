@@ -29,9 +29,9 @@ impl Usage<'_> {
             }
             Expr::Template(parts) => {
                 for part in parts {
-let shown = self.eval(part, frame);
-self.vote(&shown, Kind::Label);
-}
+                    let shown = self.eval(part, frame);
+                    self.vote(&shown, Kind::Label);
+                }
                 Known::Text
             }
             Expr::List(items) => self.list(items, frame),
@@ -235,7 +235,7 @@ self.vote(&shown, Kind::Label);
         }
         let keys = self.keys(object);
         self.liken(key, &keys);
-self.vote(key, Kind::Label);
+        self.vote(key, Kind::Label);
         let by_number =
             key.alternatives().iter().any(|it| matches!(it, Known::Number | Known::Literal(Literal::Number(_))));
         found.or(self.item(object, if by_number { Kind::Sequence } else { Kind::Dictionary }))

@@ -1,5 +1,7 @@
 //! Turns the evidence about a slot into a shape. A declared type wins, and use fills in what it leaves open.
 
+use std::cell::Cell;
+
 use super::slots::{Kind, Slot, SlotId, Way};
 use super::{Entry, Usage};
 use crate::code::{Literal, Name, OBJECT, Sym};
@@ -9,15 +11,23 @@ use crate::inputs::names::{Meaning, meaning};
 use crate::inputs::shape::{Format, Instance, Part, Shape, Signature, TextHints};
 
 const MAX_UNROLLED: usize = 2;
+const MAX_STEPS: usize = 600;
 
 pub struct Shaper<'u> {
-    pub usage: &'u Usage<'u>,
+    usage: &'u Usage<'u>,
     /// Classes that an untyped parameter may be an instance of.
-    pub classes: &'u [Sym],
+    classes: &'u [Sym],
+    /// Unions within unions multiply, so one signature gets only so many steps.
+    steps: Cell<usize>,
 }
 
-impl Shaper<'_> {
+impl<'u> Shaper<'u> {
+    pub fn new(usage: &'u Usage<'u>, classes: &'u [Sym]) -> Self {
+        Self { usage, classes, steps: Cell::new(0) }
+    }
+
     pub fn signature(&self, entry: &Entry) -> Signature {
+        self.steps.set(0);
         let params = entry.params.iter().map(|&id| self.part(id, 0)).collect();
         let rest = entry.rest.map(|rest| match self.slot(rest).at(&Way::Item) {
             Some(item) => self.part(item, 0),
@@ -47,7 +57,7 @@ impl Shaper<'_> {
         if slot.is_keyword {
             shape = Shape::Keyword(Box::new(shape));
         }
-        Part { name: slot.name.clone(), optional, rare: slot.phase > 0 && optional, shape }
+        Part { name: slot.name.clone(), optional, rare: slot.phase > 0 && optional, usual: slot.listed, shape }
     }
 
     fn slot(&self, id: SlotId) -> &Slot {
@@ -76,7 +86,8 @@ impl Shaper<'_> {
     }
 
     fn refine(&self, shape: Shape, id: Option<SlotId>, unrolled: usize) -> Shape {
-        let Some(slot) = id.map(|id| self.slot(id)) else { return shape };
+        self.steps.update(|steps| steps + 1);
+        let Some(slot) = id.filter(|_| self.steps.get() < MAX_STEPS).map(|id| self.slot(id)) else { return shape };
         let below = |shape: Box<Shape>, way| self.below(*shape, slot, way, unrolled);
         let refined = match shape {
             Shape::Any if slot.is_awaited => return Shape::Promise(Box::new(self.infer(slot, id, unrolled))),
@@ -236,8 +247,7 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
     let earliest = slot.kinds.iter().map(|(_, phase)| *phase).min();
     let votes = |kind| slot.kinds.iter().filter(|&&(known, phase)| known == kind && Some(phase) == earliest).count();
     let named = meaning(&slot.name);
-    let is_numeric =
-        named.is_number();
+    let is_numeric = named.is_number();
     let has_item_fields = slot.at(&Way::Item).is_some();
     let own_fields = fields(slot).filter(|(name, _)| &***name != "size").count();
     let has_positions = slot.at(&Way::Position(0)).is_some();
@@ -268,7 +278,10 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
                 votes(Kind::Addend) > 0 && (is_numeric || matches!(named, Meaning::Unknown | Meaning::Many)),
             ),
         ),
-        (if is_numeric { Kind::Number } else { Kind::Text }, usize::from(votes(Kind::Label) > 0 && named != Meaning::Many)),
+        (
+            if is_numeric { Kind::Number } else { Kind::Text },
+            usize::from(votes(Kind::Label) > 0 && named != Meaning::Many),
+        ),
         (Kind::Promise, votes(Kind::Promise).min(1)),
     ];
     let best =

@@ -62,6 +62,8 @@ pub struct Slot {
     pub fragments: Vec<Literal>,
     pub inner: Vec<(Way, SlotId)>,
     pub optional: bool,
+    /// A parameter with no default.
+    pub listed: bool,
     /// The kinds that the code asks about, and so accepts.
     pub tested_for: Vec<Kind>,
     /// The keys that the code asks about, and so does not need.

@@ -44,9 +44,10 @@ impl<'b> Bench<'b> {
     }
 
     pub fn trials_as(&mut self, subject: Subject, cases: &[&Case]) -> Result<Vec<Trial>> {
-        let repeats = |case: &Case| case.calls.iter().filter(|call| call.callee == case.calls[case.target].callee).count() > 1;
-let blank = |case: &&Case| Trial { target: case.target, repeats_target: repeats(case), ..Trial::default() };
-let mut trials: Vec<_> = cases.iter().map(blank).collect();
+        let repeats =
+            |case: &Case| case.calls.iter().filter(|call| call.callee == case.calls[case.target].callee).count() > 1;
+        let blank = |case: &&Case| Trial { target: case.target, repeats_target: repeats(case), ..Trial::default() };
+        let mut trials: Vec<_> = cases.iter().map(blank).collect();
         for role in roles(subject) {
             for (trial, outcome) in trials.iter_mut().zip(self.outcomes(role, cases)?) {
                 trial.outcomes[role.index()] = outcome;

@@ -20,6 +20,8 @@ const FIRST_SAMPLE: usize = 12;
 const ROUND: usize = 32;
 /// Rounds after the sample: for a plain call, for rivals or sequences, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
+/// Bounds the search in large programs, in checkpoints passed, which is the same on every machine.
+const MAX_WORK: usize = 250_000;
 const MAX_PATTERNS: usize = 28;
 
 pub struct Search<'s> {
@@ -34,6 +36,7 @@ pub struct Search<'s> {
     promising: Vec<usize>,
     showing: [Vec<usize>; 2],
     covered: FxHashSet<u32>,
+    work: usize,
     new_words: [BTreeSet<Name>; 2],
 }
 
@@ -135,6 +138,7 @@ impl<'s> Search<'s> {
             promising: Vec::new(),
             showing: Default::default(),
             covered: FxHashSet::default(),
+            work: 0,
             new_words: Side::BOTH.map(|side| new_words(comparison, meeting, side)),
         }
     }
@@ -149,11 +153,14 @@ impl<'s> Search<'s> {
         self.try_cases(bench, goals, first)?;
         let signals = self.trials.iter().filter(|trial| signal(bench.subject, trial).is_some()).count();
         let is_plain = 4 * signals >= 3 * self.trials.len();
-        let loads = self.trials.iter().any(|trial| !matches!(trial.outcomes[MERGE].fault, Some(Fault::Load(_))));
+        let loads = self
+            .trials
+            .iter()
+            .any(|trial| !matches!(trial.outcomes[MERGE].fault, Some(Fault::Load(_) | Fault::Blocked(_))));
         let mut measured = FxHashMap::default();
         if is_plain || !loads || self.recipe.is_constant() {
             let suspicion = suspect(bench, self, goals, &mut measured)?;
-            if !is_plain || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
+            if !is_plain || !loads || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
                 return Ok(suspicion);
             }
         }
@@ -170,7 +177,10 @@ impl<'s> Search<'s> {
             let is_needed = !goals.unmet(&self.trials).is_empty()
                 && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
             let wanted = ROUNDS[usize::from(is_wide || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
-            let is_done = round + 1 >= wanted && !is_needed || round + 1 == ROUNDS[2] || bench.session.is_spent();
+            let is_done = round + 1 >= wanted && !is_needed
+                || round + 1 == ROUNDS[2]
+                || self.work > MAX_WORK
+                || bench.session.is_spent();
             if is_done || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
                 return Ok(suspicion);
             }
@@ -225,7 +235,12 @@ impl<'s> Search<'s> {
             {
                 continue;
             }
+            tracing::trace!(
+                case = bench.session.driver.print(&case),
+                merged = crate::judge::show(&trial.outcomes[MERGE], trial.target)
+            );
             let (index, known) = (self.cases.len(), self.covered.len());
+            self.work += trial.outcomes.iter().map(|it| it.hits.len() + it.load_hits.len()).sum::<usize>();
             self.covered.extend(&trial.outcomes[MERGE].hits);
             if !is_supplied {
                 self.promising.extend((self.covered.len() > known).then_some(index));
