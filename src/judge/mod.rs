@@ -7,6 +7,8 @@ mod merge;
 mod rival;
 mod sequences;
 mod show;
+#[cfg(test)]
+mod tests;
 
 pub use contract::breadth;
 pub use mask::mask_unstable;

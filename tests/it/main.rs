@@ -4,6 +4,8 @@ mod support;
 
 mod cases;
 mod cli;
+mod evidence;
+mod fleet;
 mod git_shapes;
 mod hook;
 mod ledger;
@@ -17,6 +19,7 @@ mod models_debate;
 mod models_judge;
 mod models_providers;
 mod plugin;
+mod probes;
 mod process;
 mod render;
 mod setup;

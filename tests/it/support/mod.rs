@@ -1,4 +1,5 @@
 pub mod agent;
+pub mod checking;
 pub mod clients;
 pub mod mcp;
 pub mod model;
