@@ -103,6 +103,9 @@ pub struct Callback {
     pub drives: Vec<(Option<usize>, Action)>,
     /// It only computes, like a comparator, so how often it is called is no effect.
     pub quiet: bool,
+    /// Callbacks of a case that are equal, this included, are one and the same function.
+    #[serde(default)]
+    pub identity: u32,
 }
 
 impl From<&Literal> for Value {

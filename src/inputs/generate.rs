@@ -29,6 +29,8 @@ pub struct Generator<'r> {
     pub(super) mode: Mode,
     /// The text and numbers of this case, by name: code often needs the same key twice.
     used: Vec<(Name, Meaning, Value)>,
+    /// Its arguments so far, by parameter.
+    passed: Vec<(Name, Value)>,
     values: usize,
     instances: usize,
     is_sequence: bool,
@@ -46,6 +48,7 @@ impl<'r> Generator<'r> {
             rng: Rng::with_seed(seed),
             mode,
             used: Vec::new(),
+            passed: Vec::new(),
             values: 0,
             instances: 0,
             is_sequence: false,
@@ -68,7 +71,7 @@ impl<'r> Generator<'r> {
     }
 
     pub fn case(&mut self) -> Case {
-        (self.used, self.values) = (Vec::new(), 0);
+        (self.used, self.passed, self.values) = (Vec::new(), Vec::new(), 0);
         let recipe = self.recipe;
         let mut calls: Vec<Call> = self.pick(&recipe.receivers).map(|form| self.call(form)).into_iter().collect();
         let made = calls.len();
@@ -94,6 +97,7 @@ impl<'r> Generator<'r> {
             later.dedup();
             later.truncate(if self.chance(60) { 2 } else { 0 });
             later.extend((0..self.rng.usize(usize::from(later.is_empty())..=2)).map(|_| self.companion()));
+            later.extend(later.last().cloned().filter(|_| self.chance(25)));
             calls.extend(later.into_iter().filter(|call| !matches!(call.callee, Callee::Construct(_))));
         }
         let setting =
@@ -126,7 +130,7 @@ impl<'r> Generator<'r> {
     pub(super) fn call(&mut self, form: &Form) -> Call {
         let mut call = Call::new(form.callee.clone(), self.arguments(&form.signature));
         let follow_ups = &form.signature.follow_ups;
-        for _ in 0..if follow_ups.is_empty() { 0 } else { self.rng.usize(2..=2 + follow_ups.len().min(4)) } {
+        for _ in 0..if follow_ups.is_empty() { 0 } else { self.rng.usize(2..=1 + 2 * follow_ups.len().min(4)) } {
             let (method, signature) = &follow_ups[self.rng.usize(0..follow_ups.len())];
             // Calls that differ show which of them took effect.
             let used = if method.is_none() { std::mem::take(&mut self.used) } else { Vec::new() };
@@ -146,7 +150,7 @@ impl<'r> Generator<'r> {
 
     fn positional(&mut self, params: &[Part]) -> Vec<Value> {
         let given: Vec<_> =
-            params.iter().enumerate().map(|(at, param)| self.part(param, if at == 0 { 85 } else { 60 })).collect();
+            params.iter().enumerate().map(|(at, param)| self.argument(param, if at == 0 { 85 } else { 60 })).collect();
         let count = given.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         given.into_iter().take(count).map(|value| value.unwrap_or(Value::Undefined)).collect()
     }
@@ -158,6 +162,19 @@ impl<'r> Generator<'r> {
                     || matches!(part.shape, Shape::Never)
                     || if part.usual { self.edge(20) } else { !self.chance(percent) });
         (!left_out).then(|| self.value(&part.shape, &part.name))
+    }
+
+    /// The calls of a sequence mostly concern the same key or the same listener.
+    fn argument(&mut self, param: &Part, percent: u32) -> Option<Value> {
+        let is_key = self.is_sequence && self.instances == 0 && meaning(&param.name) != Meaning::Prose;
+        let earlier = self.passed.iter().rfind(|(name, _)| *name == param.name).map(|(_, value)| value.clone());
+        let fresh = self.part(param, percent)?;
+        let is_alike = |it: &Value| {
+            matches!((it, &fresh), (Value::Text(_), Value::Text(_)) | (Value::Callback(_), Value::Callback(_)))
+        };
+        let value = earlier.filter(|it| is_key && is_alike(it) && self.chance(70)).unwrap_or(fresh);
+        self.passed.push((param.name.clone(), value.clone()));
+        Some(value)
     }
 
     fn count(&mut self, item: &Shape) -> usize {
@@ -255,13 +272,7 @@ impl<'r> Generator<'r> {
     fn remembered(&mut self, name: &str, is_text: bool, fresh: impl FnOnce(&mut Self) -> Value) -> Value {
         let meant = meaning(name);
         let is_key = matches!(meant, Meaning::Label | Meaning::Path | Meaning::Email | Meaning::Unknown);
-        let by_name = self.chance(if !is_text || !is_key {
-            12
-        } else if self.is_sequence {
-            80
-        } else {
-            45
-        });
+        let by_name = self.chance(if !is_text || !is_key { 12 } else { 45 });
         let any = !by_name && self.chance(if is_text && is_key { 30 } else { 6 });
         let fits = |(known, its_meaning, value): &&(Name, Meaning, Value)| {
             let related = if by_name { **known == *name } else { any && *its_meaning == meant };
@@ -334,10 +345,11 @@ impl<'r> Generator<'r> {
 
     fn callback(&mut self, params: Option<&[Part]>, result: &Shape) -> Callback {
         let quiet = matches!(result, Shape::Bool | Shape::Number(_) | Shape::Text(_)) && params.is_some();
-        let mut callback = Callback { quiet, ..Callback::default() };
+        let mut callback = Callback { quiet, identity: self.values as u32, ..Callback::default() };
         if !matches!(result, Shape::Any) || self.chance(55) {
             callback.results = (0..self.rng.usize(1..=3)).map(|_| self.value(result, "")).collect();
         }
+        callback.results.dedup();
         if self.edge(12) && self.instances == 0 && !quiet {
             callback.results.insert(0, Value::Error("failed".into()));
             callback.results.truncate(self.rng.usize(1..=2));

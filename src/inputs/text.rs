@@ -77,7 +77,8 @@ impl Generator<'_> {
                     Some(Shape::Text(hints)) => self.text(hints, "word"),
                     _ => self.word().into(),
                 };
-                (0..count).map(&mut piece).collect::<Vec<_>>().join(separator)
+                let joined = (0..count).map(&mut piece).collect::<Vec<_>>().join(separator);
+                if &**separator == "/" && self.rng.bool() { format!("/{joined}") } else { joined }
             }
         }
     }
@@ -86,8 +87,18 @@ impl Generator<'_> {
         let recipe = self.recipe;
         match self.rng.u32(0..100) {
             0..30 => self.pick(&recipe.words).map(ToString::to_string),
-            30..40 => self.pick(&recipe.words).map(|word| self.embed(word, false)),
-            40..62 => self.pick(&recipe.patterns).and_then(|pattern| self.matching(pattern)),
+            30..34 => self.pick(&recipe.words).map(|unit| format!("{}{unit}", self.rng.u32(1..10))),
+            // An escape that is followed by the tail of another shows whether it is undone twice.
+            34..38 => {
+                let escapes: Vec<_> = recipe
+                    .words
+                    .iter()
+                    .filter(|it| it.len() <= 6 && it.len() > 1 && !it.starts_with(char::is_alphanumeric))
+                    .collect();
+                Some(format!("{}{}", self.pick(&escapes)?, self.pick(&escapes)?.chars().skip(1).collect::<String>()))
+            }
+            38..44 => self.pick(&recipe.words).map(|word| self.embed(word, false)),
+            44..62 => self.pick(&recipe.patterns).and_then(|pattern| self.matching(pattern)),
             62..86 => Some(self.one_of(&ODD)),
             _ => {
                 let length = *self.pick(&recipe.numbers).filter(|length| (2.0..=2000.0).contains(*length))? as usize;

@@ -67,9 +67,8 @@ pub fn clash(values @ [fork, a, b, merged]: Four) -> Option<Clash> {
         }
     }
     match (a == fork, b == fork) {
-        (true, true) => {
-            in_values(fork, merged).map(|_| Clash::Emerged { from_refusal: is_refusal(fork) || fork.is_boolean() })
-        }
+        (true, true) => in_values(fork, merged)
+            .map(|_| Clash::Emerged { from_refusal: fork.is_boolean() || fork.is_null() || fork["$"] == "undefined" }),
         (false, true) => one_sided(0, fork, a, merged),
         (true, false) => one_sided(1, fork, b, merged),
         (false, false) if a == b => in_values(a, merged).map(|_| Clash::Doubled),

@@ -50,9 +50,14 @@ pub fn verify(lab: &Lab, set: &Set, before: &Round, patch: &str) -> Result<Repai
     }
 
     let after = Round::run(lab, &Set { repair: Some(repaired), ..set.clone() })?;
+    let is_kept = |text: &String| after.promises.iter().any(|it| it.text == *text && it.status == PromiseStatus::Kept);
+    let mends_promise = before.promises.iter().any(|it| it.status == PromiseStatus::Broken && is_kept(&it.text));
     let mut repair = Repair::default();
     for found in &before.findings {
-        let stays = after.findings.iter().any(|it| it.is_like(found) && it.severity >= found.severity);
+        // Code that honours both intents matches neither side either, so there a promise that now holds decides.
+        let is_settled = |it: &Found| mends_promise && it.finding.dominant_kind == "clash-both-broken";
+        let stays =
+            after.findings.iter().any(|it| it.is_like(found) && it.severity >= found.severity && !is_settled(it));
         let is_unrun = after.skips.iter().any(|skip| skip.file == found.finding.file && !before.skips.contains(skip));
         if stays || is_unrun { &mut repair.remaining } else { &mut repair.fixed }.push(item(found));
     }

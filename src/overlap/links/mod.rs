@@ -3,6 +3,7 @@
 mod arguments;
 mod faults;
 mod members;
+mod order;
 
 use std::collections::BTreeSet;
 
@@ -45,7 +46,11 @@ pub fn broken_links_in(comparison: &Comparison, is_wanted: &dyn Fn(Side, &str) -
     for side in Side::BOTH {
         let unexplained =
             |clash: &Clash| is_wanted(side, &clash.file) && !clashes.iter().any(|known| known.name == clash.name);
-        let more: Vec<_> = members::lost_members(comparison, side).into_iter().filter(unexplained).collect();
+        let more: Vec<_> = members::lost_members(comparison, side)
+            .into_iter()
+            .chain(order::moved_parameters(comparison, side))
+            .filter(unexplained)
+            .collect();
         clashes.extend(more);
     }
     clashes

@@ -28,11 +28,14 @@ function stored(path) {
   return base64 === undefined ? (names ?? null) : Buffer.from(base64, 'base64');
 }
 
-/** @param {any} given */
+/**
+ * @param {any} given
+ * @returns {Entry}
+ */
 function entry(given) {
   const path = absolute(given);
   const found = stored(path);
-  if (found instanceof Buffer) return found;
+  if (found && !Array.isArray(found)) return found;
   const inside = [...written.keys()].filter((it) => it.startsWith(`${path}/`)).map((it) => it.slice(path.length + 1).split('/')[0]);
   const names = [...new Set([...(found ?? []), ...inside])].filter((name) => written.get(`${path}/${name}`) !== null);
   if (found || names.length) return names.sort();

@@ -25,7 +25,17 @@ fn statements(case: &Case) -> Vec<String> {
         [] => head(call),
         _ => chained(call, false),
     };
-    case.calls.iter().map(statement).collect()
+    let mut statements: Vec<_> = case.calls.iter().map(statement).collect();
+    // A callback that is passed twice must be the same function.
+    let callbacks: Vec<_> =
+        case.calls.iter().flat_map(|call| &call.args).filter(|it| matches!(it, Value::Callback(_))).collect();
+    if let Some(shared) = callbacks.iter().find(|one| callbacks.iter().filter(|other| other == one).count() > 1) {
+        for (statement, call) in statements.iter_mut().zip(&case.calls) {
+            *statement = statement.replacen(&value(shared), "callback", usize::from(call.args.contains(shared)));
+        }
+        statements[0] = format!("const callback = {}; {}", value(shared), statements[0]);
+    }
+    statements
 }
 
 fn head(call: &Call) -> String {

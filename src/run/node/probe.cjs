@@ -29,7 +29,7 @@ function worldOf(id) {
  * @param {Set<string>} patterns
  */
 function watchPatterns(patterns) {
-  RegExp.prototype.exec = function (text) {
+  RegExp.prototype.exec = function (/** @type {string} */ text) {
     const match = exec.call(this, text);
     if (!match && this.source[0] === '^' && this.source.length > 12 && patterns.size < MAX_PATTERNS) patterns.add(this.source);
     return match;

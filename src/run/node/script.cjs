@@ -11,7 +11,7 @@ function failure(error, isScript) {
   const cause = error?.code === 'ERR_TEST_FAILURE' && error.cause instanceof Error ? error.cause : error;
   const byAssertion = cause?.code === 'ERR_ASSERTION' || /Assertion/.test(cause?.name);
   // A script with no library says "no" by throwing a plain Error.
-  const byHand = cause?.constructor === Error && cause.code === undefined;
+  const byHand = cause?.code === undefined && cause?.constructor === Error;
   return { status: byAssertion || (byHand && isScript) ? 'failed' : 'errored', message: String(cause).slice(0, 4000) };
 }
 

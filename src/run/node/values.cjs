@@ -9,6 +9,9 @@ const { record } = require('./observe.cjs');
  * @typedef {(key: string) => { owner: any, value: any }} Find
  */
 
+/** @type {WeakMap<Find, Map<string, Function>>} Each case has a `Find` of its own. */
+const callbacks = new WeakMap();
+
 /**
  * @param {any} subject
  * @param {string | null} method
@@ -79,8 +82,12 @@ function build(described, find, name) {
       return Promise.resolve(nested(inner));
     case 'json':
       return JSON.stringify(nested(inner));
-    case 'callback':
-      return callback(inner, find, name);
+    case 'callback': {
+      const known = callbacks.get(find) ?? new Map();
+      const key = JSON.stringify(inner);
+      callbacks.set(find, known.set(key, known.get(key) ?? callback(inner, find, name)));
+      return known.get(key);
+    }
     case 'member':
       return find(inner[0]).value[inner[1]];
     case 'made': {

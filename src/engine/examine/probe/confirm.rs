@@ -41,6 +41,9 @@ pub fn confirm_cases(bench: &mut Bench, cases: Vec<&Case>, keeps_whole: bool) ->
     if let Some(first) = shown.first_mut().filter(|_| !keeps_whole) {
         shrink(bench, first)?;
     }
+    // Only shrinking shows whether a change of receiver matters, and one that does not would mislead.
+    let mut is_first = true;
+    shown.retain(|it| std::mem::take(&mut is_first) || it.case.calls.iter().all(|call| !call.adopts));
     bench.fresh = was_fresh;
     if shown.is_empty() {
         return Ok(Confirmation::Vanished);

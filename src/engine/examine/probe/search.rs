@@ -18,7 +18,7 @@ use crate::run::Fault;
 
 const FIRST_SAMPLE: usize = 12;
 const ROUND: usize = 32;
-/// Rounds after the sample: for a plain call, for rivals or sequences, and while a needed line has not run.
+/// Rounds after the sample: for a plain call, for rivals, sequences or a change that broke other callers, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
 /// Bounds the search in large programs, in checkpoints passed, which is the same on every machine.
 const MAX_WORK: usize = 250_000;
@@ -166,7 +166,13 @@ impl<'s> Search<'s> {
         }
         bench.watches_patterns = !goals.unmet(&self.trials).is_empty();
         self.try_cases(bench, goals, sample(self, 2, ROUND))?;
-        let is_wide = !matches!(bench.subject, Subject::Added(_)) || self.cases.iter().any(|case| case.calls.len() > 1);
+        let is_wide = !matches!(bench.subject, Subject::Added(_))
+            || self.cases.iter().any(|case| case.calls.len() > 1)
+            || self
+                .meeting
+                .foreign_causes()
+                .take(4)
+                .any(|cause| bench.comparison.adapted_users(cause.side, &cause.symbol));
         let mut idle_rounds = 0;
         for round in 0..ROUNDS[2] {
             self.learn_patterns(bench);
@@ -241,7 +247,8 @@ impl<'s> Search<'s> {
             );
             let (index, known) = (self.cases.len(), self.covered.len());
             self.work += trial.outcomes.iter().map(|it| it.hits.len() + it.load_hits.len()).sum::<usize>();
-            self.covered.extend(&trial.outcomes[MERGE].hits);
+            // A line that the merge made unreachable still runs on its own side.
+            self.covered.extend(trial.outcomes.iter().flat_map(|it| &it.hits));
             if !is_supplied {
                 self.promising.extend((self.covered.len() > known).then_some(index));
                 (0..2)
