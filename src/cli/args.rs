@@ -84,7 +84,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Test git, Node, confinement and the ledger on this machine
+    /// Test git, Node, Python, confinement and the ledger on this machine
     Doctor {
         #[command(flatten)]
         common: Common,

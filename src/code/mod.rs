@@ -114,7 +114,7 @@ pub fn language_of(path: &str) -> Option<&'static dyn Language> {
 
 /// Whether `path` is source in a language that only the project's own commands can run.
 pub fn is_foreign_source(path: &str) -> bool {
-    const EXTENSIONS: &str = "py go rs java kt kts scala groovy clj cs fs vb c h cc cpp cxx hpp m mm swift dart rb php \
+    const EXTENSIONS: &str = "pyx go rs java kt kts scala groovy clj cs fs vb c h cc cpp cxx hpp m mm swift dart rb php \
         pl pm lua r jl ex exs erl hs ml elm zig nim cr sh bash ps1 sql vue svelte astro coffee sol tf proto";
     EXTENSIONS.split_whitespace().any(|known| known.eq_ignore_ascii_case(extension(path)))
 }

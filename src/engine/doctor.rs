@@ -5,12 +5,15 @@ use std::process::Command;
 
 use serde::Serialize;
 
+use crate::code::{Language, js, python};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::run::{Runtime, kernel_confines};
+use crate::run::python::Interpreter;
+use crate::run::{Runtime, kernel_confines, languages_in_sight};
 
 const OLDEST_NODE: u32 = 20;
+const OLDEST_PYTHON: u32 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,9 +48,13 @@ impl Diagnosis {
 }
 
 pub fn doctor(cwd: &Path) -> Vec<Diagnosis> {
+    let checkouts = Repo::open(cwd).map(|repo| repo.checkouts()).unwrap_or_default();
+    let in_use = languages_in_sight(checkouts.first().map_or(cwd, |checkout| checkout));
+    let if_missing = |language| if in_use.contains_key(language) { Health::Broken } else { Health::Limited };
     let mut diagnoses = vec![
         Diagnosis::of("git", Health::Broken, version(Path::new("git"))),
-        Diagnosis::of("Node", Health::Broken, node(cwd)),
+        Diagnosis::of("Node", if_missing(js::JavaScript.name()), node(cwd)),
+        Diagnosis::of("Python", if_missing(python::Python.name()), python(&checkouts)),
         Diagnosis::of("confinement", Health::Limited, confinement()),
     ];
     match Repo::open(cwd) {
@@ -74,6 +81,17 @@ fn node(cwd: &Path) -> Result<String> {
     match version.trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok()) {
         Some(OLDEST_NODE..) => Ok(finding),
         _ => Err(Error::refused(finding, format!("Install Node.js {OLDEST_NODE} or later."))),
+    }
+}
+
+fn python(checkouts: &[std::path::PathBuf]) -> Result<String> {
+    let Interpreter { runtime, sites, uses_system } = Interpreter::find(checkouts)?;
+    let version = version(&runtime.program)?;
+    let packages = sites.first().filter(|_| !uses_system).map_or("its own".into(), |site| site.display().to_string());
+    let finding = format!("{version} at {}; packages: {packages}", runtime.program.display());
+    match version.strip_prefix("Python 3.").and_then(|rest| rest.split('.').next()?.parse().ok()) {
+        Some(OLDEST_PYTHON..) => Ok(finding),
+        _ => Err(Error::refused(finding, format!("Install Python 3.{OLDEST_PYTHON} or later."))),
     }
 }
 

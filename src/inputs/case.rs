@@ -38,6 +38,8 @@ pub enum Callee {
     /// Its result receives the method calls that follow.
     Construct(Key),
     Method(Name),
+    /// A member that is read, in a language where that is not like calling it.
+    Field(Name),
     Render(Key),
     /// The module that holds this statement is loaded.
     Load(Key),
@@ -127,7 +129,7 @@ impl Callee {
             Self::Function(key) | Self::Read(key) | Self::Construct(key) | Self::Render(key) | Self::Load(key) => {
                 Some(key)
             }
-            Self::Method(_) | Self::Code { .. } => None,
+            Self::Method(_) | Self::Field(_) | Self::Code { .. } => None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::shape::{Part, Shape, Signature};
 use super::usage::{Entry, Known, Shaper, Usage};
 use super::{Call, Callee, Case, Examples, Value};
-use crate::code::{Access, Key, Literal, Name, Root, Sym, SymbolKind, World};
+use crate::code::{Access, Expr, Key, Literal, Name, Root, Sym, SymbolKind, World};
 
 const MAX_CLASSES: usize = 8;
 const MAX_METHODS: usize = 24;
@@ -205,8 +205,16 @@ fn concrete_classes(merge: &World, class: &Sym) -> Vec<Sym> {
 }
 
 fn callee_of(symbol: &Sym) -> Callee {
+    let is_strict = symbol.language().is_some_and(|language| !language.keys_are_members());
     match symbol.kind {
         _ if symbol.is_class() => Callee::Construct(symbol.key()),
+        SymbolKind::Getter | SymbolKind::Field if is_strict => Callee::Field(symbol.short_name().into()),
+        SymbolKind::Value
+            if is_strict
+                && matches!(symbol.body, Expr::Literal(_) | Expr::List(_) | Expr::Record(_) | Expr::Cast(..)) =>
+        {
+            Callee::Read(symbol.key())
+        }
         SymbolKind::Method | SymbolKind::Getter | SymbolKind::Field => Callee::Method(symbol.short_name().into()),
         SymbolKind::Statement => Callee::Load(symbol.key()),
         SymbolKind::Data => Callee::Read(symbol.key()),

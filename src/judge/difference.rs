@@ -30,7 +30,7 @@ pub fn failures(seen: &Seen) -> usize {
 
 /// How often it holds NaN, or text that shows a value that was never meant to be shown.
 pub fn nonsense(value: &Value) -> usize {
-    const MARKS: [&str; 4] = ["NaN", "undefined", "[object ", "Invalid Date"];
+    const MARKS: [&str; 5] = ["NaN", "undefined", "[object ", "Invalid Date", " at 0x"];
     match value {
         Value::String(text) => MARKS.iter().filter(|mark| text.contains(*mark)).count(),
         Value::Array(items) => items.iter().map(nonsense).sum(),

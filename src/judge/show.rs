@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::report::ABSENT;
-use crate::run::{Fault, Outcome, Seen};
+use crate::run::{Fault, Notation, Outcome, Seen};
 
 const MAX_LENGTH: usize = 1200;
 
@@ -11,7 +11,10 @@ const MAX_LENGTH: usize = 1200;
 pub fn show(outcome: &Outcome, call: usize) -> String {
     let text = match (&outcome.fault, outcome.calls.get(call)) {
         (Some(Fault::Load(error)), _) => format!("does not load: {error}"),
-        (_, Some(seen)) => show_call(seen),
+        (_, Some(seen)) => match outcome.notation {
+            Notation::JavaScript => show_call(seen, show_value),
+            Notation::Python => show_call(seen, crate::run::python::seen),
+        },
         _ => ABSENT.into(),
     };
     match text.char_indices().nth(MAX_LENGTH) {
@@ -20,7 +23,7 @@ pub fn show(outcome: &Outcome, call: usize) -> String {
     }
 }
 
-fn show_call(seen: &Seen) -> String {
+fn show_call(seen: &Seen, show_value: fn(&Value) -> String) -> String {
     let list = |part: &str, show: &dyn Fn(&Value) -> String| {
         Some(seen.get(part)?.as_array()?.iter().map(show).collect::<Vec<_>>().join(", "))
     };
@@ -30,7 +33,8 @@ fn show_call(seen: &Seen) -> String {
             _ => format!("throws {}", show_value(error)),
         },
         (_, Some(reason)) => reason.into(),
-        _ => list("then", &show_call).map_or_else(|| show_value(&seen["returned"]), |later| format!("[{later}]")),
+        _ => list("then", &|later| show_call(later, show_value))
+            .map_or_else(|| show_value(&seen["returned"]), |later| format!("[{later}]")),
     };
     let effect = |effect: &Value| {
         let args = show_value(&effect["args"]);

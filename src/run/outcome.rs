@@ -20,6 +20,16 @@ pub struct Outcome {
     pub draws: u32,
     /// It used enough of its steps that a small slowdown could use them all.
     pub heavy: bool,
+    pub notation: Notation,
+}
+
+/// How its values are written in a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Notation {
+    #[default]
+    JavaScript,
+    Python,
 }
 
 /// Why a case says nothing about its calls.

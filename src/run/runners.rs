@@ -12,10 +12,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::node::Node;
+use super::python::Python;
 use super::{Driver, Fault, Find, Outcome, Process, Stop, Terms};
-use crate::code::{Language, World, js::JavaScript};
+use crate::code::{Language, World, language_of};
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::inputs::{Callee, Case};
 
 /// Steps bound a case. These only catch what has no checkpoints, such as a dependency or a pattern.
@@ -87,12 +89,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Runners {
-    /// Starts Node in the background: once to probe, and once to confirm what that finds.
+    /// Starts the runtimes of the languages in sight in the background: once to probe, and once to confirm what that finds.
     pub fn warm(project: &Path) -> Self {
         let runners = Self(Arc::new(Pool { project: project.to_owned(), ..Pool::default() }));
         let pool = runners.clone();
         let warming = std::thread::spawn(move || {
-            let started = (0..2).filter_map(|_| pool.start(&JavaScript).ok()).collect::<Vec<_>>();
+            let wanted = languages_in_sight(&pool.0.project).into_values().flat_map(|language| [language; 2]);
+            let started = wanted.filter_map(|language| pool.start(language).ok()).collect::<Vec<_>>();
             lock(&pool.0.idle).extend(started);
         });
         *lock(&runners.0.warming) = Some(warming);
@@ -108,7 +111,10 @@ impl Runners {
         if let Some(driver) = drivers.get(language.name()) {
             return Ok(driver.clone());
         }
-        let driver: Arc<dyn Driver> = Arc::new(Node::new(&self.0.project, self.0.terms.clone())?);
+        let driver: Arc<dyn Driver> = match language.name() {
+            "python" => Arc::new(Python::new(&Repo::open(&self.0.project)?.checkouts())?),
+            _ => Arc::new(Node::new(&self.0.project, self.0.terms.clone())?),
+        };
         Ok(drivers.entry(language.name()).or_insert(driver).clone())
     }
 
@@ -270,6 +276,27 @@ impl Drop for Session<'_> {
     fn drop(&mut self) {
         lock(&self.runners.0.idle).extend(self.runner.take());
     }
+}
+
+/// A guess from the first files of a checkout. A runner that was not foreseen starts when it is needed.
+pub fn languages_in_sight(project: &Path) -> BTreeMap<&'static str, &'static dyn Language> {
+    const MAX_FOLDERS: usize = 24;
+    let (mut found, mut folders) = (BTreeMap::new(), vec![project.to_owned()]);
+    for next in 0..MAX_FOLDERS {
+        let Some(entries) = folders.get(next).map(std::fs::read_dir) else { break };
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stands_for = if name == "package.json" { "index.js" } else { &name };
+            found.extend(language_of(stands_for).map(|language| (language.name(), language)));
+            if entry.file_type().is_ok_and(|it| it.is_dir())
+                && !name.starts_with('.')
+                && !crate::code::is_dependency(&name)
+            {
+                folders.push(entry.path());
+            }
+        }
+    }
+    found
 }
 
 /// The files that a case loads, or `None` if the world lacks a symbol that it needs.

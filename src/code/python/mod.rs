@@ -2,6 +2,7 @@
 
 mod builtins;
 mod calls;
+mod checkpoints;
 mod classes;
 mod declarations;
 mod expressions;
@@ -14,6 +15,7 @@ mod types;
 
 use std::sync::LazyLock;
 
+pub use checkpoints::{checkpoint_count, checkpoints};
 pub use resolve::Resolver;
 
 use super::cst::Grammar;

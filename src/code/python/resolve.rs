@@ -44,6 +44,11 @@ impl Resolver {
         folder.is_empty() || MANIFESTS.iter().any(|name| self.is(EntryKind::File, &within(folder, name)))
     }
 
+    /// The nearest folder above `file` that holds a manifest, or else the top.
+    pub fn project_of<'f>(&self, file: &'f str) -> &'f str {
+        upwards(folder(file)).find(|path| self.is_project(path) && !self.is_package(path)).unwrap_or_default()
+    }
+
     /// The file of the package or module at `path`.
     pub fn module_at(&self, path: &str) -> Option<String> {
         [within(path, "__init__.py"), format!("{path}.py")].into_iter().find(|file| self.is(EntryKind::File, file))

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::git::Repo;
 use crate::run::Runtime;
+use crate::run::python::Interpreter;
 
 /// An entry's file is named by the first digits of its key, which bounds their number with no pruning.
 const SLOT_DIGITS: usize = 3;
@@ -37,7 +38,8 @@ pub(crate) fn environment_fingerprint(repo: &Repo) -> String {
     let checkouts = repo.checkouts();
     let marks = checkouts.iter().flat_map(|checkout| INSTALL_MARKS.map(|mark| checkout.join(mark)));
     let stamps: Vec<_> = marks.chain(std::env::current_exe()).filter_map(|path| stamp(&path)).collect();
-    format!("{:?} {stamps:?}", Runtime::node(repo.checkout()).map(|node| node.fingerprint).ok())
+    let python = Interpreter::find(&checkouts).map(|python| python.fingerprint()).ok();
+    format!("{:?} {python:?} {stamps:?}", Runtime::node(repo.checkout()).map(|node| node.fingerprint).ok())
 }
 
 impl<'r> Cache<'r> {

@@ -44,6 +44,7 @@ fn head(call: &Call) -> String {
         Callee::Function(key) => format!("{}({args})", name(key)),
         Callee::Read(key) => name(key),
         Callee::Construct(key) => format!("new {}({args})", name(key)),
+        Callee::Field(name) => format!("it.{name}"),
         Callee::Method(method) => format!("it.{method}({args})"),
         Callee::Render(key) => format!(
             "renderToStaticMarkup(createElement({}, {}))",

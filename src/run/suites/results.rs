@@ -103,6 +103,7 @@ fn excuse_in(message: &str) -> Option<String> {
         r"|(?:connect|listen|bind|getaddrinfo|spawn|spawnSync [^ ]+) (?:EPERM|EACCES|ENETUNREACH|EAI_AGAIN|ENOTFOUND).*",
         r"|TypeError: fetch failed|(?:dial|listen) (?:tcp|udp|unix).*(?:unreachable|not permitted|lookup ).*",
         r"|(?:open|mkdir) /.*: (?:permission denied|read-only file system)",
+        r"|\[Errno (?:1|13|30|101|-2|-3)\] (?:Operation not permitted|Permission denied: '/|Read-only|Network is|Name or|Temporary).*",
         r"|Os \{ code: (?:1|13|30|101),.*|.*\(os error (?:1|13|30|101)\)|failed to lookup address information",
     ));
     // Vitest's report keeps only the placeholder that it made for a timeout's stack.

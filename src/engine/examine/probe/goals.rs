@@ -40,7 +40,7 @@ pub struct Goals {
 struct Passed(FxHashSet<u32>, FxHashSet<u32>);
 
 fn is_code(symbol: &Sym) -> bool {
-    symbol.is_callable() || symbol.wraps_function()
+    symbol.is_callable() && !symbol.is_record || symbol.wraps_function()
 }
 
 impl Passed {
