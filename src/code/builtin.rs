@@ -5,6 +5,10 @@ pub enum Builtin {
     /// Takes text and gives nearly the same text.
     Tidy,
     Split,
+    /// Gives the text before a separator, the separator, and the text after it.
+    Partition,
+    /// Gives a copy of a table, or a table of a list of pairs.
+    Table,
     /// Looks for its first argument in text, or replaces it.
     Search,
     /// Takes a pattern and text.

@@ -23,7 +23,8 @@ impl<'t> Lowering<'t> {
         if let (Some("re"), Some(first)) = (function.field("object").map(Node::text), args.first_mut())
             && let Expr::Literal(Literal::Text(pattern)) = first
         {
-            *first = Expr::Literal(Literal::Regex(pattern.clone()));
+            let is_anchored = function.text().ends_with("match") && !pattern.starts_with('^');
+            *first = Expr::Literal(Literal::Regex(if is_anchored { format!("^(?:{pattern})").into() } else { pattern.clone() }));
         }
         match (function.text(), &mut callee, &mut args[..]) {
             ("super", ..) if is_free => return Expr::Super,
@@ -50,6 +51,13 @@ impl<'t> Lowering<'t> {
                 if &**name == "join" && function.field("object").is_some_and(is_separator) =>
             {
                 std::mem::swap(&mut **separator, items);
+            }
+            (_, Expr::Member(owner, name, _), []) if matches!(&**name, "split" | "splitlines") => {
+                let text = |text: &str| Expr::Literal(Literal::Text(text.into()));
+                if let Expr::Literal(Literal::Text(words)) = &**owner {
+                    return Expr::List(words.split_whitespace().map(text).collect());
+                }
+                args.push(text(if &**name == "split" { " " } else { "\n" }));
             }
             (_, _, [Expr::Literal(_)]) => {
                 if let Some(to) = builtins::cast(last_name(function)) {

@@ -28,6 +28,14 @@ fn assignments(body: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
     body.children().filter_map(assignment).map(|it| (it.field_text("left"), it))
 }
 
+/// Whether a method is abstract: by its decorator, or since its class calls it and it only refuses.
+fn is_left_open(member: Node, class_body: Node) -> bool {
+    let mut code = definition(member).field("body").into_iter().flat_map(Node::children).filter(|it| !tokens::is_prose(*it));
+    let refuses = code.next().is_some_and(|it| it.text().starts_with("raise NotImplementedError"));
+    is_decorated(member, &["abstractmethod"])
+        || refuses && class_body.text().contains(&format!("self.{}(", definition(member).field_text("name")))
+}
+
 impl<'t> Lowering<'t> {
     pub fn class(&mut self, whole: Node<'t>, owner: Owner) {
         let node = definition(whole);
@@ -45,7 +53,7 @@ impl<'t> Lowering<'t> {
         let plain = bases.iter().filter_map(|&base| if base.kind() == "subscript" { base.first() } else { Some(base) });
         symbol.bases = plain.filter_map(|base| Reference::of(&self.expr(base))).collect();
         symbol.tokens = own.iter().flat_map(|&part| tokens::of(part)).collect();
-        symbol.is_abstract = extends(&["Protocol"]) || body.children().any(|it| is_decorated(it, &["abstractmethod"]));
+        symbol.is_abstract = extends(&["Protocol"]) || body.children().any(|it| is_left_open(it, body));
         symbol.is_record = extends(&RECORD_BASES) || is_decorated(whole, &RECORD_DECORATORS);
         if extends(&["Protocol"]) {
             symbol.declared = self.protocol(body);

@@ -236,7 +236,14 @@ impl<'t> Lowering<'t> {
             .iter_mut()
             .filter(|token| token.line > 0)
             .for_each(|token| token.line = token.line.max(node.line()));
-        self.add(Symbol { is_abstract: marked(&["abstractmethod"]), ..symbol });
+        self.add(symbol);
+        // A decorator may also register the function, which only the readers of that register can show.
+        for decorator in decorators(whole).filter(|it| owner.is_empty() && !TRANSPARENT.contains(&last_name(*it))) {
+            let body = self.inner(decorator);
+            let title = self.unused_name(&format!("@{} {name}", last_name(decorator)));
+            let symbol = self.symbol(&[], &title, SymbolKind::Statement, body, decorator);
+            self.add(Symbol { address: Vec::new(), ..symbol });
+        }
     }
 
     pub fn symbol(&mut self, owner: Owner, name: &str, kind: SymbolKind, body: Expr, node: Node<'t>) -> Symbol {

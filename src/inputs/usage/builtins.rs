@@ -85,7 +85,7 @@ impl Usage<'_> {
                 self.invoke(&first, &[start.clone(), item, Known::Number]).or(start)
             }
             Builtin::Sum
-            | Builtin::Extreme
+            | Builtin::Partition | Builtin::Table | Builtin::Extreme
             | Builtin::Enumerate
             | Builtin::Zip
             | Builtin::Substitute

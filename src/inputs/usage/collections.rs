@@ -1,6 +1,6 @@
 //! What functions over whole collections, and tests of membership, reveal about placeholders.
 
-use super::slots::Kind;
+use super::slots::{Kind, Way};
 use super::{Known, Object, Usage};
 use crate::code::{Builtin, Literal};
 
@@ -15,6 +15,13 @@ impl Usage<'_> {
                 self.liken(&found, &arg(1));
                 found.or(arg(1))
             }
+            Builtin::Partition => {
+                let parts = self.builtin(Builtin::Split, subject, args).slots();
+                let mut piece = |at| parts.iter().fold(Known::Text, |all, &id| all.or(self.inner(id, Way::Position(at))));
+                let fields = vec![("0".into(), piece(0)), ("1".into(), arg(0)), ("2".into(), piece(1))];
+                self.object(Object { fields, is_list: true, ..Object::default() })
+            }
+            Builtin::Table => self.builtin(if self.is_list(subject) { Builtin::NewMap } else { Builtin::Same }, subject, args),
             Builtin::Substitute => {
                 self.builtin(Builtin::Matches, subject, &[arg(1)]);
                 self.outside_call(None, &[arg(0)]);

@@ -17,6 +17,7 @@ pub use supplied::judge_calls;
 use super::round::{Found, Met};
 use super::testing::Testing;
 use super::{Lab, findings};
+use crate::code::SymbolKind;
 use crate::error::Result;
 use crate::inputs::Value;
 use crate::judge::{Subject, show};
@@ -50,7 +51,14 @@ struct Quiet {
 }
 
 fn subject_of(comparison: &Comparison, meeting: &Meeting) -> Option<Subject> {
-    let has = |role| comparison.counterpart(role, &meeting.target).is_some();
+    let target = &meeting.target;
+    // A new override takes calls that the class answered before.
+    let inherits = |role| {
+        let class = target.parent().filter(|_| target.kind == SymbolKind::Method);
+        let members = class.and_then(|it| Some(comparison.world(role).all_members(&comparison.counterpart(role, &it)?)));
+        members.is_some_and(|all| all.iter().any(|it| it.short_name() == target.short_name()))
+    };
+    let has = |role| comparison.counterpart(role, target).is_some() || inherits(role);
     match (has(Role::Fork), Side::BOTH.map(|side| has(Role::Of(side))), meeting.author) {
         (_, [true, false], _) => Some(Subject::Added(0)),
         (_, [false, true], _) => Some(Subject::Added(1)),

@@ -282,7 +282,7 @@ impl<'s> Search<'s> {
         let params = self.meeting.target.function().into_iter().flat_map(|function| &function.params);
         let passed = params
             .zip(&case.calls[case.target].args)
-            .filter(|(_, arg)| !matches!(arg, Value::Undefined | Value::Bool(false)));
+            .filter(|(_, arg)| !matches!(arg, Value::Undefined | Value::Bool(false) | Value::Keyword(..)));
         let words: Vec<_> = case.words().into_iter().chain(passed.map(|(param, _)| &param.name)).collect();
         self.new_words.each_ref().map(|new| words.iter().any(|word| new.contains(*word)))
     }

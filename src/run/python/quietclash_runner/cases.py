@@ -116,6 +116,7 @@ def attempt(world: World, batch: dict[str, Any], case: dict[str, Any], files: li
         return {"fault": {"load": describe(error)}}
     load_hits = trace.hits
     begin(batch["seed"])
+    sys.setprofile(trace.watch_patterns if batch["patterns"] else None)
     run, calls = Run(world, batch["symbols"], modules), list["Seen"]()
     for call in case["calls"]:
         seen = run.call(call, is_target=len(calls) == case["target"])
@@ -137,5 +138,6 @@ def run_case(world: World, batch: dict[str, Any], case: dict[str, Any], files: l
     except BaseException as error:
         outcome = {"fault": {"setup": describe(error)}}
     sys.settrace(None)
+    sys.setprofile(None)
     settle.end_case()
     return {"fault": {"blocked": trace.blocked}} if trace.blocked else outcome | {"notation": "python"}

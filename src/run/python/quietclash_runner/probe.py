@@ -39,4 +39,5 @@ def serve() -> None:
                 gc.collect()
         world.leave()
         loaded = [path.removeprefix(f"{trace.MOUNT}/") for path in world.units]
-        send({"done": {"outcomes": outcomes, "patterns": [], "loaded": loaded}})
+        send({"done": {"outcomes": outcomes, "patterns": list(trace.patterns), "loaded": loaded}})
+        trace.patterns.clear()

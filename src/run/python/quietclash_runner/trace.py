@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 MOUNT = "/project"
 # A line has two checkpoints: one for running it, and one for entering the function that starts on it.
 PER_LINE = 2
+MAX_PATTERNS = 12
 
 steps_left = 0
 hits: set[int] = set()
 effects: list[dict[str, object]] = []
 draws = 0
+patterns: dict[str, None] = {}
 # How many modules are being loaded.
 loading = 0
 # Something that the case needed, and that cannot be had here.
@@ -52,6 +54,14 @@ def follower(first: int) -> tuple[int, Tracer]:
         return on_line
 
     return first, on_line
+
+
+def watch_patterns(_frame: FrameType, event: str, function: object) -> None:
+    """Notes the patterns that text is matched against, since code may build them where no parser sees them."""
+    if event == "c_call" and getattr(function, "__name__", "") in ("match", "fullmatch") and not loading:
+        pattern = getattr(getattr(function, "__self__", None), "pattern", None)
+        if isinstance(pattern, str) and len(patterns) < MAX_PATTERNS:
+            patterns[pattern] = None
 
 
 def on_call(frame: FrameType, _event: str, _: object) -> Tracer | None:
