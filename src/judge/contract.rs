@@ -82,7 +82,7 @@ pub fn weigh(
     });
     let has_company = trials.iter().any(|trial| trial.outcomes[own].calls.len() > trial.target + 1);
     // State that changed its layout and nothing else: only code that reads it the old way can tell.
-    let is_hidden = has_company && !shows_elsewhere && beneath.breadth == Some(0.0);
+    let is_hidden = has_company && !shows_elsewhere && beneath.breadth == Some(0.0) && signals.len() >= 3;
     let is_broad = beneath.adapted
         || beneath.breadth >= Some(BROAD)
         || breadth(author, trials).is_some_and(|share| share >= BROAD);

@@ -135,7 +135,13 @@ fn in_effects(own: &[Value], merged: &[Value]) -> Option<Difference> {
     let (new, common): (Vec<_>, Vec<_>) = merged.iter().partition(is_new_kind);
     let added = new.iter().any(|effect| !is_log(effect)).then_some(Difference::Addition);
     let changed = match own.len() == common.len() {
-        true => own.iter().zip(common).filter_map(|(own, merged)| in_values(own, merged)).max(),
+        true => {
+            let is_complaint = |effect: &Value| {
+                matches!(effect["call"].as_str(), Some("console.error" | "console.warn" | "stderr.write"))
+            };
+            let pairs = own.iter().zip(common).filter(|(own, merged)| !is_complaint(own) || !is_complaint(merged));
+            pairs.filter_map(|(own, merged)| in_values(own, merged)).max()
+        }
         false if own.iter().all(|effect| common.contains(&effect)) && common.iter().all(is_log) => None,
         false => Some(Difference::Value),
     };

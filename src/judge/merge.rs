@@ -1,5 +1,7 @@
 //! A three-way merge of observations: does the merge's value keep what each side did to the fork's?
 
+use std::mem::discriminant;
+
 use serde_json::Value;
 
 use super::difference::{Difference, in_values, is_refusal};
@@ -113,11 +115,9 @@ fn both_changed(values @ [fork, a, b, merged]: Four) -> Option<Clash> {
     if fork.is_null() && a.is_object() && b.is_object() && merged.is_object() {
         return by_field([&Value::Object(Default::default()), a, b, merged]);
     }
-    if let Some(side) = [a, b].iter().position(|own| {
-        std::mem::discriminant(*own) != std::mem::discriminant(fork)
-            && std::mem::discriminant(*own) == std::mem::discriminant(merged)
-    }) {
-        return Some(Clash::Altered { side, difference: Difference::Value });
+    let is_retyped = |own| discriminant(own) != discriminant(fork) && discriminant(own) == discriminant(merged);
+    if is_retyped(a) != is_retyped(b) {
+        return Some(Clash::Altered { side: usize::from(is_retyped(b)), difference: Difference::Value });
     }
     let composes = match values.map(Value::as_f64) {
         [Some(fork), Some(a), Some(b), Some(merged)] => {

@@ -120,7 +120,7 @@ fn untouched_code_joins_two_changes() {
     ";
     let a = "//- clean.js\nexports.clean = (text) => text.trim().replaceAll('&', '&amp;');";
     let b = "//- wrap.js\nexports.wrap = (text) => `<p>${text.replaceAll('&', '&amp;')}</p>`;";
-    assert_outline(&check(&two_sides(base, a, b), &[]), "conflict; double-fix page <- clean");
+    assert_outline(&check(&two_sides(base, a, b), &[]), "conflict; double-fix page <- wrap");
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn a_changed_dependency_is_withheld() {
         write_files(
             repo.path(),
             &format!(
-                "//- node_modules/pad/package.json\n{{ \"version\": \"{version}\" }}\n//- node_modules/pad/index.js\nmodule.exports = String;"
+                "//- node_modules/pad/package.json\n{{ \"version\": \"{version}\" }}\n//- node_modules/pad/index.js\nmodule.exports = String;\n//- node_modules/.package-lock.json\n{{}}"
             ),
         )
     };

@@ -288,8 +288,15 @@ fn ranked_kinds(slot: &Slot) -> Vec<Kind> {
         scores.iter().rev().filter(|(_, score)| *score > 0).max_by_key(|(_, score)| *score).map(|(kind, _)| *kind);
     let flag = (slot.optional && matches!(named, Meaning::Flag | Meaning::Unknown) && slot.examples.is_empty())
         .then_some(Kind::Bool);
+    // Nothing says whether it is text or a list, so it may be either.
+    let is_open = best == Some(Kind::Text) && text == 0 && votes(Kind::Sequence) > 0 && named == Meaning::Unknown;
     let mut kinds = Vec::new();
-    for kind in best.into_iter().chain(slot.tested_for.iter().copied()).chain(flag.filter(|_| best.is_none())) {
+    for kind in best
+        .into_iter()
+        .chain(is_open.then_some(Kind::List))
+        .chain(slot.tested_for.iter().copied())
+        .chain(flag.filter(|_| best.is_none()))
+    {
         if !kinds.contains(&kind) {
             kinds.push(kind);
         }

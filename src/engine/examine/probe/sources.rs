@@ -49,8 +49,13 @@ impl Sources {
                 .flat_map(|it| &it.uses)
                 .any(|used| used.reference.last_name().is_some_and(|name| **name == *target.short_name()))
         };
-        let changed_tests =
-            |side| comparison.files(side).filter(|file| is_test_code(file)).filter(names_target).map(String::from);
+        let changed_tests = |side| {
+            comparison
+                .files(side)
+                .filter(|file| is_test_code(file) && !file.starts_with(".quietclash/"))
+                .filter(names_target)
+                .map(String::from)
+        };
         let authored: BTreeSet<_> = Side::BOTH
             .into_iter()
             .filter(|&side| meeting.author != Some(side.other()))
