@@ -121,10 +121,9 @@ pub fn is_foreign_source(path: &str) -> bool {
 
 /// Whether `path` is a test, or lies among the tests.
 pub fn is_test_code(path: &str) -> bool {
-    const FOLDERS: [&str; 9] =
-        [".quietclash", "test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e", "mocha_test"];
+    const FOLDERS: [&str; 8] = [".quietclash", "test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e"];
     let stem = file_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem);
-    folder(path).split('/').any(|part| FOLDERS.contains(&part))
+    folder(path).split('/').any(|part| FOLDERS.contains(&part) || part.ends_with("_test"))
         || matches!(stem, "test" | "tests" | "conftest")
         || stem.starts_with("test_")
         || [".test", ".spec", "_test", "-test", ".test-d"].iter().any(|suffix| stem.ends_with(suffix))

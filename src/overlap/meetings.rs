@@ -177,7 +177,8 @@ impl Finder<'_> {
         causes.sort_by_key(|cause| cause.tie);
         touched.retain(|state, written| !matches!(state, State::Variable(_)) || *written);
         touched.extend(variables.iter().map(|value| (State::Variable(value.key()), true)));
-        let companions = self.companions(target, author, &touched, &causes);
+        let is_plain_value = target.kind == SymbolKind::Value && target.function().is_none();
+        let companions = if is_plain_value { Vec::new() } else { self.companions(target, author, &touched, &causes) };
         let stateful = !variables.is_empty() || causes.iter().any(|cause| cause.tie == Tie::State);
         Some(Meeting { target: target.clone(), author, causes, companions, stateful, reach })
     }

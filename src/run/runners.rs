@@ -59,6 +59,7 @@ pub struct Session<'r> {
     id: u32,
     wants_unused: bool,
     losses: u32,
+    last_loss: Option<String>,
     /// Patterns that were seen to reject text.
     pub patterns: Vec<String>,
     /// The files that were loaded or read.
@@ -137,6 +138,7 @@ impl Runners {
             id: self.0.sessions.fetch_add(1, Ordering::Relaxed),
             wants_unused: false,
             losses: 0,
+            last_loss: None,
             patterns: Vec::new(),
             touched: BTreeSet::new(),
             was_cut_short: false,
@@ -222,7 +224,7 @@ impl<'r> Session<'r> {
         }
         if self.is_spent() {
             self.was_cut_short |= self.control.is_over();
-            return Ok(Err("the check ran out of time, or of runners".into()));
+            return Ok(Err(self.last_loss.clone().unwrap_or_else(|| "the check ran out of time".into())));
         }
         let mut runner = self.runner.take().map_or_else(|| self.runners.take(self.language, self.wants_unused), Ok)?;
         #[derive(serde::Serialize)]
@@ -263,10 +265,13 @@ impl<'r> Session<'r> {
             failure => {
                 self.losses += 1;
                 self.was_cut_short |= matches!(failure, Err(Stop::TimedOut));
-                Ok(Err(failure.map_or_else(
-                    |stop| format!("the runner {stop}"),
-                    |_| "the runner's answer could not be read".into(),
-                )))
+                Ok(Err(self
+                    .last_loss
+                    .insert(failure.map_or_else(
+                        |stop| format!("the runner {stop}"),
+                        |_| "the runner's answer could not be read".into(),
+                    ))
+                    .clone()))
             }
         }
     }

@@ -22,8 +22,14 @@ pub fn workspace_packages(tree: &Tree) -> BTreeMap<String, String> {
     let pnpm = tree.read("pnpm-workspace.yaml").map(|bytes| decode(&bytes)).unwrap_or_default();
     let items = pnpm.lines().filter_map(|line| line.trim().strip_prefix("- "));
     patterns.extend(items.map(|item| item.trim().trim_matches(['"', '\'']).to_owned()));
+    // Examples and tests may import the package that they are in by its name.
+    let itself = root["name"].as_str().map(|name| (name.to_owned(), String::new()));
+    let is_dependency_too = |(name, _): &(String, String)| {
+        ["dependencies", "devDependencies"].iter().any(|section| root[section][name].is_string())
+    };
+    let itself = itself.filter(|it| !is_dependency_too(it));
     if patterns.is_empty() {
-        return BTreeMap::new();
+        return itself.into_iter().collect();
     }
     let starts: Vec<_> =
         patterns.iter().filter_map(|pattern| pattern.trim_start_matches("./").split('*').next()).collect();
@@ -34,7 +40,7 @@ pub fn workspace_packages(tree: &Tree) -> BTreeMap<String, String> {
     // The shallowest wins a name, since deeper ones are fixtures.
     manifests.sort_by_key(|path| std::cmp::Reverse(path.matches('/').count()));
     let named = |path: &String| Some((parse(tree.read(path))["name"].as_str()?.to_owned(), folder(path).to_owned()));
-    manifests.iter().filter_map(named).collect()
+    itself.into_iter().chain(manifests.iter().filter_map(named)).collect()
 }
 
 /// The packages that a manifest asks for, with their version ranges.

@@ -24,7 +24,11 @@ impl<'t> Lowering<'t> {
             && let Expr::Literal(Literal::Text(pattern)) = first
         {
             let is_anchored = function.text().ends_with("match") && !pattern.starts_with('^');
-            *first = Expr::Literal(Literal::Regex(if is_anchored { format!("^(?:{pattern})").into() } else { pattern.clone() }));
+            *first = Expr::Literal(Literal::Regex(if is_anchored {
+                format!("^(?:{pattern})").into()
+            } else {
+                pattern.clone()
+            }));
         }
         match (function.text(), &mut callee, &mut args[..]) {
             ("super", ..) if is_free => return Expr::Super,

@@ -30,7 +30,8 @@ fn assignments(body: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
 
 /// Whether a method is abstract: by its decorator, or since its class calls it and it only refuses.
 fn is_left_open(member: Node, class_body: Node) -> bool {
-    let mut code = definition(member).field("body").into_iter().flat_map(Node::children).filter(|it| !tokens::is_prose(*it));
+    let mut code =
+        definition(member).field("body").into_iter().flat_map(Node::children).filter(|it| !tokens::is_prose(*it));
     let refuses = code.next().is_some_and(|it| it.text().starts_with("raise NotImplementedError"));
     is_decorated(member, &["abstractmethod"])
         || refuses && class_body.text().contains(&format!("self.{}(", definition(member).field_text("name")))

@@ -125,6 +125,7 @@ impl Round {
         testing.judge(tested?.unwrap_or_default(), &mut round)?;
         commands::judge(lab, &result, &pairings, &mut round)?;
         promises::judge(lab, set, &pairings, &mut round)?;
+        round.excuse_examples();
         round.drop_accepted(lab);
         round.drop_repeats();
         lab.ensure_wanted()?;
@@ -177,6 +178,15 @@ impl Round {
                 Some(kept) => kept.finding.also_affects.push(next.place()),
                 None => self.findings.push(next),
             }
+        }
+    }
+
+    /// An example is a program that expects its own arguments and surroundings, and nothing depends on it.
+    fn excuse_examples(&mut self) {
+        let is_example =
+            |skip: &mut Skip| skip.file.split('/').rev().skip(1).any(|folder| matches!(folder, "examples" | "example"));
+        for skip in self.skips.extract_if(.., is_example) {
+            self.notes.push(format!("The example {} could not be run; its links were checked.", skip.file));
         }
     }
 

@@ -85,7 +85,9 @@ impl Usage<'_> {
                 self.invoke(&first, &[start.clone(), item, Known::Number]).or(start)
             }
             Builtin::Sum
-            | Builtin::Partition | Builtin::Table | Builtin::Extreme
+            | Builtin::Partition
+            | Builtin::Table
+            | Builtin::Extreme
             | Builtin::Enumerate
             | Builtin::Zip
             | Builtin::Substitute

@@ -17,11 +17,14 @@ impl Usage<'_> {
             }
             Builtin::Partition => {
                 let parts = self.builtin(Builtin::Split, subject, args).slots();
-                let mut piece = |at| parts.iter().fold(Known::Text, |all, &id| all.or(self.inner(id, Way::Position(at))));
+                let mut piece =
+                    |at| parts.iter().fold(Known::Text, |all, &id| all.or(self.inner(id, Way::Position(at))));
                 let fields = vec![("0".into(), piece(0)), ("1".into(), arg(0)), ("2".into(), piece(1))];
                 self.object(Object { fields, is_list: true, ..Object::default() })
             }
-            Builtin::Table => self.builtin(if self.is_list(subject) { Builtin::NewMap } else { Builtin::Same }, subject, args),
+            Builtin::Table => {
+                self.builtin(if self.is_list(subject) { Builtin::NewMap } else { Builtin::Same }, subject, args)
+            }
             Builtin::Substitute => {
                 self.builtin(Builtin::Matches, subject, &[arg(1)]);
                 self.outside_call(None, &[arg(0)]);

@@ -218,7 +218,9 @@ impl Usage<'_> {
                     this.objects[*id].fields.iter().map(|(name, _)| Known::Literal(Literal::Text(name.clone())));
                 let own = names.fold(this.objects[*id].keys.clone(), Known::or);
                 let spread = this.objects[*id].spread.alternatives().iter().filter(|_| this.is_strict());
-                let copied = spread.filter_map(|it| if let Known::Object(other) = it { Some(this.objects[*other].keys.clone()) } else { None });
+                let copied = spread.filter_map(|it| {
+                    if let Known::Object(other) = it { Some(this.objects[*other].keys.clone()) } else { None }
+                });
                 copied.fold(own, Known::or)
             }
             _ => Known::Unknown,

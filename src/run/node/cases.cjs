@@ -165,7 +165,7 @@ async function runCase(loader, batch, input, files) {
   const setting = Object.fromEntries((input.setting ?? []).map(([name, value]) => [name, build(value, () => ({ owner: null, value: {} }), name)]));
   const begin = () => {
     sandbox.reset(batch.seed, setting);
-    Object.assign(trace, { serial: trace.serial + 1, hits: [], draws: 0, blocked: undefined });
+    Object.assign(trace, { serial: trace.serial + 1, hits: [], draws: 0, effectsLength: 0, blocked: undefined });
   };
   begin();
   trace.effects = [];

@@ -8,6 +8,7 @@ const MAX_TEXT = 20000;
 const MAX_EFFECTS = 200;
 const ENGINE_ERRORS = [TypeError, RangeError, ReferenceError, SyntaxError, URIError].map((it) => it.prototype);
 const { getPrototypeOf, keys } = Object;
+const { stringify } = JSON;
 
 const view = {
   /** @type {Set<string>} Members that the world's classes declare private. */
@@ -117,7 +118,10 @@ function observe(value) {
  * @param {unknown[]} args
  */
 function record(call, args) {
-  if (trace.effects.length < MAX_EFFECTS) trace.effects.push({ call, args: args.map(observe) });
+  if (trace.effects.length >= MAX_EFFECTS || trace.effectsLength > 2 * MAX_TEXT) return;
+  const effect = { call, args: args.map(observe) };
+  trace.effects.push(effect);
+  trace.effectsLength += stringify(effect).length;
 }
 
 module.exports = { isCrash, observe, record, view };

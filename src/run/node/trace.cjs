@@ -14,6 +14,8 @@ const trace = {
   hits: [],
   /** @type {Effect[]} */
   effects: [],
+  /** How much text the case's effects make. */
+  effectsLength: 0,
   /** How many random numbers were taken. */
   draws: 0,
   /** @type {string | undefined} Something that the case needed, and that cannot be had here. */

@@ -122,7 +122,8 @@ pub fn is_test_file(path: &str) -> bool {
         _ if !SCRIPT_EXTENSIONS.contains(&extension) || stem.ends_with(".d") => false,
         _ if [".test", ".spec", "_test", "-test", "_spec", "-spec"].iter().any(|end| stem.ends_with(end)) => true,
         _ => {
-            let test_folder = folders.iter().position(|folder| TEST_FOLDERS.contains(folder));
+            let test_folder =
+                folders.iter().position(|folder| TEST_FOLDERS.contains(folder) || folder.ends_with("_test"));
             let is_helper = |name: &&str| {
                 let name = name.to_lowercase();
                 name.starts_with(['_', '.'])

@@ -16,6 +16,9 @@ use crate::run::{Launch, Runtime, Stop, run_to_end};
 /// Jest's workers take longer to start than a few files take to run.
 const JEST_FILES_IN_ONE_PROCESS: usize = 4;
 
+/// Mocha's own JSON reporter writes to a file only since version 9. Hidden, so that no glob takes it for a test.
+const MOCHA_REPORTER: &str = ".quietclash-reporter.cjs";
+
 /// Runs `files` with the project's own configuration, package by package. `timeout` is for them all.
 pub fn run_tests(
     stage: &Stage,
@@ -31,6 +34,9 @@ pub fn run_tests(
     let mut packages: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for file in files {
         packages.entry(framework.folder_for(&stage.tree, file)).or_default().push(file.clone());
+    }
+    if framework == Framework::Mocha {
+        stage.write(MOCHA_REPORTER, include_str!("../node/mocha.cjs"))?;
     }
     let node = Runtime::node(stage.repo.checkout())?;
     let runner = Runner {
@@ -118,7 +124,7 @@ impl Runner<'_> {
         let report = report.display();
         let options = match self.framework {
             Framework::Mocha => {
-                vec!["--exit --no-bail --reporter=json".into(), format!("--reporter-option=output={report}")]
+                vec!["--reporter".into(), self.stage.root().join(MOCHA_REPORTER).display().to_string()]
             }
             Framework::Jest => {
                 let in_band = if files.len() <= JEST_FILES_IN_ONE_PROCESS { " --runInBand" } else { "" };
@@ -135,6 +141,7 @@ impl Runner<'_> {
         args.extend(files.iter().map(|file| self.stage.root().join(file).into()));
         let mut launch = self.stage.launch(&self.node.program, args);
         launch.cwd.push(folder);
+        launch.set_env("QUIETCLASH_REPORT", report.to_string());
         launch.prefer_programs_in(&launch.cwd.join("node_modules/.bin"));
         launch.readable.extend(self.node.readable.iter().cloned().chain(self.preload.map(Path::to_owned)));
         let mut node_options = self.follow_script(folder, &mut launch);
@@ -160,7 +167,19 @@ impl Runner<'_> {
         let (switches, with_value): (&[&str], &[&str]) = match self.framework {
             Framework::Mocha => (
                 &[],
-                &["--config", "--require", "-r", "--ui", "-u", "--loader", "--import", "--file", "--timeout", "-t"],
+                &[
+                    "--config",
+                    "--require",
+                    "-r",
+                    "--compilers",
+                    "--ui",
+                    "-u",
+                    "--loader",
+                    "--import",
+                    "--file",
+                    "--timeout",
+                    "-t",
+                ],
             ),
             Framework::Jest => (&[], &["--config", "-c", "--env", "--rootDir", "--preset", "--testTimeout"]),
             _ => (
@@ -223,20 +242,15 @@ fn jest_results(report: &Value) -> Vec<TestResult> {
 }
 
 fn mocha_results(report: &Value) -> Vec<TestResult> {
-    let result = |test: &Value, status, message: &str| {
-        TestResult::new(text(&test["file"]), text(&test["fullTitle"]), status, message)
-    };
-    let failure = |test: &Value| {
-        let (stack, message) = (text(&test["err"]["stack"]), text(&test["err"]["message"]));
+    let result = |test: &Value| {
+        let (stack, message) = (text(&test["stack"]), text(&test["message"]));
         let message = if stack.contains(message) { stack } else { message };
-        result(test, failure_status(message), message)
+        let status = match text(&test["event"]) {
+            "pass" => Status::Passed,
+            "fail" => failure_status(message),
+            _ => Status::Skipped,
+        };
+        TestResult::new(text(&test["file"]), text(&test["title"]), status, message)
     };
-    // `tests` keeps the order in which they ran, which tells apart tests of one name; failed hooks are not in it.
-    let tests = items(&report["tests"]).map(|test| match test {
-        _ if items(&report["failures"]).any(|failed| failed == test) => failure(test),
-        _ if items(&report["pending"]).any(|pending| pending == test) => result(test, Status::Skipped, ""),
-        _ => result(test, Status::Passed, ""),
-    });
-    let hooks = items(&report["failures"]).filter(|failed| !items(&report["tests"]).any(|test| test == *failed));
-    tests.chain(hooks.map(failure)).collect()
+    items(report).map(result).collect()
 }

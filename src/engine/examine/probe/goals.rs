@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::code::{CheckpointKind, Sym, SymbolKind, checkpoints_on};
+use crate::code::{CheckpointKind, Expr, Sym, SymbolKind, checkpoints_on};
 use crate::engine::examine::round::Met;
 use crate::judge::{MERGE, Trial};
 use crate::overlap::{Cause, Meeting, Side, Tie};
@@ -131,6 +131,10 @@ impl Goals {
                 all.needs.push(Need { goals, whole_line: true });
             }
         }
+        // Loading it runs all that a value without functions of its own has to run.
+        let mut holds_function = meeting.target.kind != SymbolKind::Value;
+        meeting.target.body.walk(&mut |expr| holds_function |= matches!(expr, Expr::Function(_) | Expr::Call(_)));
+        all.needs.retain(|_| holds_function);
         all
     }
 

@@ -55,7 +55,8 @@ fn subject_of(comparison: &Comparison, meeting: &Meeting) -> Option<Subject> {
     // A new override takes calls that the class answered before.
     let inherits = |role| {
         let class = target.parent().filter(|_| target.kind == SymbolKind::Method);
-        let members = class.and_then(|it| Some(comparison.world(role).all_members(&comparison.counterpart(role, &it)?)));
+        let members =
+            class.and_then(|it| Some(comparison.world(role).all_members(&comparison.counterpart(role, &it)?)));
         members.is_some_and(|all| all.iter().any(|it| it.short_name() == target.short_name()))
     };
     let has = |role| comparison.counterpart(role, target).is_some() || inherits(role);
