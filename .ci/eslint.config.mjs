@@ -13,4 +13,5 @@ export default [
       eqeqeq: ['error', 'smart'],
     },
   },
+  { files: ['src/web/assets/*'], languageOptions: { globals: globals.browser } },
 ];

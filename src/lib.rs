@@ -23,3 +23,4 @@ pub mod settings;
 pub mod setup;
 pub mod suite;
 mod tls;
+pub mod web;

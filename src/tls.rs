@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use ureq::tls::{RootCerts, TlsConfig};
 
+#[expect(deprecated, reason = "the alternative to ring needs a far longer C build")]
+pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 pub fn config() -> TlsConfig {
-    #[expect(deprecated, reason = "the alternative to ring needs a far longer C build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider).build()
+    TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider()).build()
 }

@@ -24,7 +24,10 @@ pub struct Arguments {
 pub enum Command {
     /// Run the code before and after the merge, and show what breaks
     #[command(after_help = EXIT_STATUSES)]
-    Check(Check),
+    Check(super::report::Formatted),
+    /// Validate a saved JSON report, and print it in any format
+    #[command(after_help = EXIT_STATUSES)]
+    Report(super::report::Saved),
     /// Show both changes, the evidence and a test for one symbol or finding
     Explain {
         /// A symbol, a file, or a finding's id
@@ -68,6 +71,8 @@ pub enum Command {
     },
     /// Answer one hook of an agent's client, from its JSON on standard input
     Hook,
+    #[command(flatten)]
+    Team(super::team::TeamCommand),
     /// Serve the MCP tools on standard input and output
     Serve {
         #[command(flatten)]

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::args::{Check, Common, FailOn, Target};
+use super::report::Format;
 use super::{SUCCESS, environment, terminal};
 use crate::engine::{self, Assistant, CheckRequest, ExplainRequest, Promise};
 use crate::error::{Error, Result};
@@ -14,14 +15,14 @@ const CONFLICT: u8 = 1;
 const UNSETTLED: u8 = 3;
 const LARGEST_FILE: u64 = 4 << 20;
 
-pub fn check(arguments: Check) -> Result<u8> {
+pub fn check(arguments: Check, format: Format) -> Result<u8> {
     let (request, model) = (request(&arguments)?, arguments.model.model()?);
     let deadline = environment::deadline(arguments.target.deadline.deadline)?;
     let report = terminal::with_progress(&terminal::control(deadline)?, |control| match &model {
         Some(model) => Assistant { model, deadline, control }.check(&request),
         None => engine::check(&request, control),
     })?;
-    terminal::show(&report, arguments.target.common.json)?;
+    if arguments.target.common.json { Format::Json } else { format }.print(&report)?;
     Ok(status(report.verdict, arguments.fail_on))
 }
 
@@ -77,14 +78,15 @@ pub fn promises(path: &Path) -> Result<Vec<Promise>> {
 }
 
 fn read(path: &Path) -> Result<String> {
-    let text = |source: &mut dyn Read| io::read_to_string(source.take(LARGEST_FILE + 1));
+    read_up_to(LARGEST_FILE, path)
+}
+
+pub fn read_up_to(limit: u64, path: &Path) -> Result<String> {
+    let text = |source: &mut dyn Read| io::read_to_string(source.take(limit + 1));
     let text = if path == "-" { text(&mut io::stdin()) } else { File::open(path).and_then(|mut file| text(&mut file)) };
     let text = text.map_err(Error::io(format!("cannot read {}", path.display())))?;
-    if text.len() as u64 > LARGEST_FILE {
-        return Err(Error::refused(
-            format!("{} is over {} MB", path.display(), LARGEST_FILE >> 20),
-            "Pass a smaller file.",
-        ));
+    if text.len() as u64 > limit {
+        return Err(Error::refused(format!("{} is over {} MB", path.display(), limit >> 20), "Pass a smaller file."));
     }
     Ok(text.trim_start_matches('\u{feff}').into())
 }

@@ -32,6 +32,10 @@ pub fn deadline(flag: Option<Duration>) -> Result<Duration> {
     }
 }
 
+pub fn database_password() -> Option<String> {
+    variable("PGPASSWORD")
+}
+
 pub fn start_logging() -> Result<()> {
     let level = variable("QUIETCLASH_LOG").map_or(Ok(LevelFilter::WARN), |text| {
         let hint = "Use off, error, warn, info, debug or trace.";

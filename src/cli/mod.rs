@@ -6,8 +6,10 @@ mod debate;
 mod environment;
 mod hook;
 mod model;
+mod report;
 mod signals;
 mod suite;
+mod team;
 mod terminal;
 
 use std::process::ExitCode;
@@ -39,9 +41,10 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<u8> {
     match command {
-        Command::Check(arguments) => return check::check(arguments),
+        Command::Check(report::Formatted { check, format }) => return check::check(check, format),
         Command::Repair(arguments) => return model::repair(arguments),
         Command::Judge(arguments) => return model::judge(arguments),
+        Command::Report(arguments) => return report::report(arguments),
         Command::Doctor { common } => return doctor(&common),
         Command::Explain { symbol, target } => check::explain(symbol, target),
         Command::Accept { id, why, agent, common } => check::accept(&id, &why, agent, &common),
@@ -49,6 +52,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Status { common } => terminal::show(&engine::status(&common.cwd)?, common.json),
         Command::Settle { id, outcome, common } => settle(&id, &outcome, &common),
         Command::Hook => return Ok(hook::main()),
+        Command::Team(command) => team::run(command),
         Command::Serve { deadline } => serve(&deadline),
         Command::Demo { name, keep, json } => suite::demo(name, keep.as_deref(), json),
         Command::Bench { filter, json } => suite::bench(&filter.unwrap_or_default(), json),

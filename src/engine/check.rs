@@ -24,6 +24,7 @@ const MOST_SUPPLIED_BYTES: usize = 4 << 20;
 pub(super) struct Run {
     pub refs: Refs,
     pub repeatable: bool,
+    #[serde(deserialize_with = "Report::deserialize_valid")]
     pub report: Report,
 }
 

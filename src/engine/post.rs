@@ -135,6 +135,8 @@ pub(super) fn post(repo: &Repo, mut record: Record) -> Result<Receipt> {
     record.files.sort();
     record.files.dedup();
     let ledger = Ledger::open(repo.common_dir())?;
+    // Not every client has hooks to do this.
+    crate::ledger::room::keep_relay_running(repo.common_dir());
     if let Some(id) = &record.supersedes
         && !ledger.contains(id)?
     {

@@ -66,7 +66,7 @@ fn aliases(cwd: &Path, name: &str) -> Vec<String> {
     local.chain([name]).map(String::from).chain(checked_out).collect()
 }
 
-fn promise(branch: &str, event: Event) -> Option<Promise> {
+pub(super) fn promise(branch: &str, event: Event) -> Option<Promise> {
     let (text, test) = event.record.promise?;
     Some(Promise { branch: branch.into(), text, file: test.file, code: test.code })
 }

@@ -112,6 +112,7 @@ pub fn ask(cwd: &Path, question: Question) -> Result<Asked> {
 pub fn inbox(cwd: &Path, reader: Reader) -> Result<Inbox> {
     let repo = Repo::open(cwd)?;
     let ledger = Ledger::open(repo.common_dir())?;
+    crate::ledger::room::keep_relay_running(repo.common_dir());
     let agent = given(reader.agent).unwrap_or_else(|| super::post::default_agent(&repo));
     let lane = lane_of(&ledger, repo.checkout().unwrap_or(repo.common_dir()))?;
     let mut messages = ledger.live_about::<Message>(&[&agent])?;

@@ -40,6 +40,9 @@ pub fn answer(input: &str) -> Result<Option<Value>> {
     };
     let Some(mut session) = Session::find(&payload.caller(file.as_deref()))? else { return Ok(None) };
     session.announce(activity.unwrap_or(session.agent.activity))?;
+    if event != "PreToolUse" {
+        crate::ledger::room::keep_relay_running(&session.location.common_dir);
+    }
     let path = file.as_deref().and_then(|file| file.strip_prefix(&session.location.root).ok());
 
     let mut reply = json!({"hookEventName": event});

@@ -101,6 +101,14 @@ impl Live for Message {
 
 /// Decisions and knowledge last until they are superseded.
 const FAILURE_MINUTES: u32 = 90 * DAY;
+/// Each kind that expires, with its minutes.
+pub(super) const LIFETIMES: [(&str, u32); 5] = [
+    (Agent::KIND, Agent::MINUTES),
+    (Footprint::KIND, Footprint::MINUTES),
+    (Catch::KIND, Catch::MINUTES),
+    (Message::KIND, Message::MINUTES),
+    ("failure", FAILURE_MINUTES),
+];
 
 fn ago(minutes: u32) -> String {
     format!("strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-{minutes} minutes')")
@@ -180,15 +188,8 @@ impl Ledger {
 
     /// Deletes what has expired.
     pub fn prune(&self) -> Result<()> {
-        let lifetimes = [
-            (Agent::KIND, Agent::MINUTES),
-            (Footprint::KIND, Footprint::MINUTES),
-            (Catch::KIND, Catch::MINUTES),
-            (Message::KIND, Message::MINUTES),
-            ("failure", FAILURE_MINUTES),
-        ];
         self.write(|connection| {
-            for (kind, minutes) in lifetimes {
+            for (kind, minutes) in LIFETIMES {
                 connection.execute(&format!("DELETE FROM events WHERE kind = ? AND at <= {}", ago(minutes)), [kind])?;
             }
             for index in ["words", "vectors"] {

@@ -4,6 +4,7 @@ mod events;
 mod footprint;
 mod live;
 mod matching;
+pub mod room;
 mod rulings;
 mod runs;
 mod schema;

@@ -51,6 +51,20 @@ impl Runs {
         fs::File::open(self.path(key))?.set_modified(SystemTime::now())
     }
 
+    /// Each run's name and time, latest first.
+    pub fn listed(&self) -> Vec<(String, SystemTime)> {
+        let listing = |(path, _): (PathBuf, u64)| {
+            let name = path.file_name()?.to_str()?.strip_suffix(".json")?;
+            Some((name.to_owned(), path.metadata().ok()?.modified().ok()?))
+        };
+        self.files().into_iter().filter_map(listing).collect()
+    }
+
+    /// `name` may come from anyone: it cannot leave the folder.
+    pub fn named<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        (!name.contains('/')).then(|| read(&self.folder.join(format!("{name}.json")))).flatten()
+    }
+
     pub fn put(&self, key: &RunKey, run: &impl Serialize) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;

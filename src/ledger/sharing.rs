@@ -1,12 +1,15 @@
-//! The events that may be copied to another ledger. Presence and marks never are, and no event holds a prompt.
+//! The events that may be copied to another ledger. No event holds a prompt.
 
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::live::{Live, replace};
-use super::{Footprint, Ledger, events};
+use super::{Event, Footprint, Ledger, events};
 use crate::error::Result;
-use crate::report::{Agent, Catch, CatchState, Message, Ruling};
+use crate::report::{Catch, CatchState, Message, Ruling};
+
+/// What may leave this machine. A kind that is not listed stays.
+const OUTGOING: &str = "NOT remote AND kind IN ('footprint', 'decision', 'failure', 'catch', 'message')";
 
 /// An event as it travels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,10 +36,27 @@ impl Ledger {
 
     /// This machine's events after `seq`, oldest first.
     pub fn outgoing(&self, seq: i64, limit: u32) -> Result<Vec<Shared>> {
-        let query = "SELECT seq, id, kind, at, body FROM events WHERE seq > ? AND NOT remote AND kind != ?
-                     ORDER BY seq LIMIT ?";
-        let rows = self.rows(query, rusqlite::params![seq, Agent::KIND, limit])?;
+        let source = format!("events NOT INDEXED WHERE seq > ? AND {OUTGOING} ORDER BY seq LIMIT ?");
+        let rows =
+            self.rows(&format!("SELECT seq, id, kind, at, body FROM {source}"), rusqlite::params![seq, limit])?;
         Ok(rows.into_iter().map(|(seq, id, kind, at, body)| Shared { seq, id, kind, at, body }).collect())
+    }
+
+    pub fn count_outgoing(&self, seq: i64) -> Result<u32> {
+        let query = format!("SELECT count(*) FROM events NOT INDEXED WHERE seq > ? AND {OUTGOING}");
+        self.read(|connection| connection.query_row(&query, [seq], |row| row.get(0)))
+    }
+
+    /// Other machines' standing decisions that carry a promise, oldest first.
+    pub fn received_promises(&self) -> Result<Vec<Event>> {
+        self.select("standing WHERE remote AND kind = 'decision' AND body ->> 'promise' NOTNULL ORDER BY seq", [])
+    }
+
+    /// Drops other machines' footprints, which nothing would bring up to date.
+    pub fn forget_remote_work(&self) -> Result<()> {
+        self.write(|connection| {
+            connection.execute("DELETE FROM events WHERE remote AND kind = ?", [Footprint::KIND]).map(drop)
+        })
     }
 
     /// Stores another machine's event, and says whether it was news. A promise in it is never run.

@@ -40,6 +40,12 @@ impl Report {
         self.conflicts.iter().chain(&self.contract_hints)
     }
 
+    /// The same, each with its verdict.
+    pub fn judged(&self) -> impl Iterator<Item = (Verdict, &Finding)> {
+        let conflicts = self.conflicts.iter().map(|finding| (Verdict::Conflict, finding));
+        conflicts.chain(self.contract_hints.iter().map(|finding| (Verdict::Review, finding)))
+    }
+
     /// What the report holds on a finding's id, a symbol, a method's bare name or a file.
     pub fn explain(&self, query: &str) -> Option<Explanation> {
         let named = |(file, symbol): (&str, &str)| {

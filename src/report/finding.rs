@@ -139,3 +139,10 @@ pub struct Probe {
     pub lines_run: Vec<String>,
     pub lines_not_run: Vec<String>,
 }
+
+impl Skip {
+    /// Its symbol, or else its file.
+    pub fn name(&self) -> &str {
+        if self.symbol.is_empty() { &self.file } else { &self.symbol }
+    }
+}

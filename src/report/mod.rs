@@ -9,6 +9,7 @@ mod live;
 mod outcome;
 pub mod render;
 mod ruling;
+mod saved;
 
 pub use debate::*;
 pub use entry::*;

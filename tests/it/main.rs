@@ -2,10 +2,13 @@
 
 mod support;
 
+mod action;
+mod board;
 mod cases;
 mod cli;
 mod evidence;
 mod fleet;
+mod formats;
 mod git_shapes;
 mod hook;
 mod ledger;
@@ -22,6 +25,7 @@ mod plugin;
 mod probes;
 mod process;
 mod render;
+mod rooms;
 mod setup;
 mod stopping;
 mod suites;

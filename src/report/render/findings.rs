@@ -30,24 +30,9 @@ fn describe(page: &mut Page, finding: &Finding, verdict: Verdict, depth: Depth) 
         worlds(page, evidence, &finding.parties, style);
     }
     page.gap();
-    if !finding.changed_symbol.is_empty() && finding.changed_symbol != finding.symbol {
-        let Finding { changed_symbol, changed_file, producer, .. } = finding;
-        page.labelled(2, "Cause", &format!("{changed_symbol} in {changed_file}, changed by {producer}"));
+    for (label, text) in facts(finding, verdict, depth) {
+        page.labelled(2, &label, &text);
     }
-    if finding.chain.len() > 2 || (depth == Depth::Full && finding.chain.len() > 1) {
-        page.labelled(2, "Path", &places(&finding.chain, " → "));
-    }
-    page.labelled(2, "Also affects", &places(&finding.also_affects, ", "));
-    if finding.total_inputs > 1 {
-        page.labelled(2, "Inputs", &format!("{} of {} show it", finding.conflicting_inputs, finding.total_inputs));
-    }
-    if depth == Depth::Full || verdict == Verdict::Review {
-        for intent in &finding.intents {
-            page.labelled(2, &format!("{} meant", intent.branch), &format!("“{}” ({})", intent.text, intent.source));
-        }
-    }
-    super::help::credits(page, finding);
-    page.labelled(2, if verdict == Verdict::Review { "To settle" } else { "To repair" }, &finding.remedy);
 
     if depth == Depth::Full {
         finding.changes.iter().for_each(|hunk| change(page, hunk));
@@ -60,17 +45,46 @@ fn describe(page: &mut Page, finding: &Finding, verdict: Verdict, depth: Depth) 
     }
 }
 
-/// One input, and what it gave in each of the four worlds.
-fn worlds(page: &mut Page, evidence: &Evidence, [a, b]: &[String; 2], merged: anstyle::Style) {
+/// What every rendering says under a finding's evidence, each with its label.
+pub fn facts(finding: &Finding, verdict: Verdict, depth: Depth) -> Vec<(String, String)> {
+    let mut facts = Vec::new();
+    let mut add = |label: &str, text: String| facts.extend((!text.is_empty()).then(|| (label.into(), text)));
+    if !finding.changed_symbol.is_empty() && finding.changed_symbol != finding.symbol {
+        let Finding { changed_symbol, changed_file, producer, .. } = finding;
+        add("Cause", format!("{changed_symbol} in {changed_file}, changed by {producer}"));
+    }
+    if finding.chain.len() > 2 || (depth == Depth::Full && finding.chain.len() > 1) {
+        add("Path", places(&finding.chain, " → "));
+    }
+    add("Also affects", places(&finding.also_affects, ", "));
+    if finding.total_inputs > 1 {
+        add("Inputs", format!("{} of {} show it", finding.conflicting_inputs, finding.total_inputs));
+    }
+    if depth == Depth::Full || verdict == Verdict::Review {
+        for intent in &finding.intents {
+            add(&format!("{} meant", intent.branch), format!("“{}” ({})", intent.text, intent.source));
+        }
+    }
+    super::help::credits(finding, &mut add);
+    add(if verdict == Verdict::Review { "To settle" } else { "To repair" }, finding.remedy.clone());
+    facts
+}
+
+/// Each world's name and value. The merge is last.
+pub fn by_world<'a>(evidence: &'a Evidence, [a, b]: &'a [String; 2]) -> [(&'a str, &'a str); 4] {
     let detail = &evidence.detail;
-    let rows =
-        [("base", &detail.base, PLAIN), (a, &detail.a, PLAIN), (b, &detail.b, PLAIN), ("merged", &detail.m, merged)];
+    [("base", &detail.base), (a, &detail.a), (b, &detail.b), ("merged", &detail.m)]
+}
+
+/// One input, and what it gave in each of the four worlds.
+fn worlds(page: &mut Page, evidence: &Evidence, parties: &[String; 2], merged: anstyle::Style) {
+    let rows = by_world(evidence, parties);
     let width = widest(rows.iter().map(|row| row.0)).min(24);
     page.gap();
     for line in evidence.input.lines() {
         page.line(4, &[(CODE, line)]);
     }
-    for (world, value, style) in rows {
+    for ((world, value), style) in rows.into_iter().zip([PLAIN, PLAIN, PLAIN, merged]) {
         let style = if value == ABSENT { DIM } else { style };
         page.hanging(6, (DIM, &format!("{world:width$}  ")), (style, value));
     }
@@ -84,11 +98,10 @@ fn change(page: &mut Page, hunk: &Hunk) {
 
 pub fn skips(page: &mut Page, skips: &[Skip]) {
     for skip in skips {
-        let name = if skip.symbol.is_empty() { &skip.file } else { &skip.symbol };
         let meeting =
             if skip.branches.is_empty() { String::new() } else { format!(" · {}", branch_list(&skip.branches)) };
         let tail = format!("  {} · did not run{meeting}", skip.file);
-        page.gap().line(0, &[(WARN.bold(), "? "), (STRONG, name), (DIM, &tail)]);
+        page.gap().line(0, &[(WARN.bold(), "? "), (STRONG, skip.name()), (DIM, &tail)]);
         page.prose(2, PLAIN, &skip.reason).labelled(2, "To settle", &skip.remedy);
     }
 }
@@ -107,6 +120,6 @@ fn places(places: &[Place], separator: &str) -> String {
     named.collect::<Vec<_>>().join(separator)
 }
 
-fn location(file: &str, line: u32) -> String {
+pub fn location(file: &str, line: u32) -> String {
     if line == 0 { file.into() } else { format!("{file}:{line}") }
 }

@@ -4,12 +4,12 @@ use super::page::{BAD, CODE, DIM, GOOD, PLAIN, Page, STRONG, WARN, count};
 use super::{Reader, Render, sections};
 use crate::report::{Bearing, Finding, Hearing, Mending, Report, Ruling, Verdict};
 
-pub fn credits(page: &mut Page, finding: &Finding) {
+pub fn credits(finding: &Finding, mut add: impl FnMut(&str, String)) {
     if let Some(why) = &finding.why {
-        page.labelled(2, &format!("Why, according to {}", why.written_by), &why.text);
+        add(&format!("Why, according to {}", why.written_by), why.text.clone());
     }
     if let Some(provider) = &finding.evidence_by {
-        page.labelled(2, "Shown by", &format!("code that {provider} wrote and this check ran"));
+        add("Shown by", format!("code that {provider} wrote and this check ran"));
     }
 }
 

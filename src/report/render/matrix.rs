@@ -8,24 +8,52 @@ use crate::report::{Report, Verdict};
 /// Past this, a row no longer fits a terminal, and the plan says the same.
 const MOST_COLUMNS: usize = 40;
 
-pub fn draw(page: &mut Page, report: &Report) {
-    let branches = &report.branches;
-    if !(3..=MOST_COLUMNS).contains(&branches.len()) || report.verdict == Verdict::Clean {
-        return;
+pub const LEGEND: &str = "✗ conflict   ≠ textual   ! review   ? did not run   · nothing found   - not compared";
+
+#[derive(Clone, Copy)]
+pub enum Cell {
+    Itself,
+    Quiet,
+    NotCompared,
+    Clash(Verdict),
+}
+
+impl Cell {
+    pub fn mark(self) -> (Style, &'static str) {
+        match self {
+            Self::Itself => (PLAIN, ""),
+            Self::Quiet => (DIM, "·"),
+            Self::NotCompared => (DIM, "-"),
+            Self::Clash(verdict) => (badge(verdict).2.bold(), badge(verdict).0),
+        }
+    }
+}
+
+/// Each branch against the base, then against each branch. Empty for too few branches, or too many.
+pub fn rows(report: &Report) -> Vec<(&String, Vec<Cell>)> {
+    if !(3..=MOST_COLUMNS).contains(&report.branches.len()) {
+        return Vec::new();
     }
     let clashes = clashes(report);
-    let width = widest(branches.iter().map(String::as_str));
-    let numbers: String = (1..=branches.len()).map(|number| format!("{number:>3}")).collect();
+    let columns = || [&report.base].into_iter().chain(&report.branches);
+    let cells = |row| columns().map(|column| cell(report, &clashes, row, column)).collect();
+    report.branches.iter().map(|row| (row, cells(row))).collect()
+}
+
+pub fn draw(page: &mut Page, report: &Report) {
+    let rows = rows(report);
+    if rows.is_empty() || report.verdict == Verdict::Clean {
+        return;
+    }
+    let width = widest(report.branches.iter().map(String::as_str));
+    let numbers: String = (1..=rows.len()).map(|number| format!("{number:>3}")).collect();
     page.heading("Branch by branch").line(5 + width, &[(DIM, &format!("  base{numbers}"))]);
-    for (index, row) in branches.iter().enumerate() {
-        let mut cells = vec![(DIM, format!("{:>2} ", index + 1)), (PLAIN, format!("{row:width$}   "))];
-        for column in [&report.base].into_iter().chain(branches) {
-            let (style, mark) = cell(report, &clashes, row, column);
-            cells.push((style, format!("{mark:>3}")));
-        }
+    for (index, (branch, row)) in rows.into_iter().enumerate() {
+        let mut cells = vec![(DIM, format!("{:>2} ", index + 1)), (PLAIN, format!("{branch:width$}   "))];
+        cells.extend(row.into_iter().map(Cell::mark).map(|(style, mark)| (style, format!("{mark:>3}"))));
         page.line(2, &cells.iter().map(|(style, text)| (*style, text.as_str())).collect::<Vec<_>>());
     }
-    page.prose(2, DIM, "✗ conflict   ≠ textual   ! review   ? did not run   · nothing found   - not compared");
+    page.prose(2, DIM, LEGEND);
 }
 
 /// Each clash with those who take part. A branch that clashes alone does so with the base.
@@ -44,15 +72,15 @@ fn clashes(report: &Report) -> Vec<(Verdict, Vec<&String>)> {
     textual.chain(semantic).collect()
 }
 
-fn cell(report: &Report, clashes: &[(Verdict, Vec<&String>)], row: &String, column: &String) -> (Style, &'static str) {
+fn cell(report: &Report, clashes: &[(Verdict, Vec<&String>)], row: &String, column: &String) -> Cell {
     if row == column {
-        return (PLAIN, "");
+        return Cell::Itself;
     }
     let shared = clashes.iter().filter(|(_, members)| members.contains(&row) && members.contains(&column));
     let unmerged = report.textual.iter().any(|conflict| [row, column].contains(&&conflict.branch));
-    match shared.map(|(verdict, _)| *verdict).min().map(badge) {
-        Some((mark, _, style)) => (style.bold(), mark),
-        None if unmerged => (DIM, "-"),
-        None => (DIM, "·"),
+    match shared.map(|(verdict, _)| *verdict).min() {
+        Some(verdict) => Cell::Clash(verdict),
+        None if unmerged => Cell::NotCompared,
+        None => Cell::Quiet,
     }
 }

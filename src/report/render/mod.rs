@@ -1,17 +1,22 @@
-//! Reports as text for a terminal, and as bounded digests for a model.
+//! Reports as text for a terminal, as bounded digests for a model, and as Markdown, HTML and SARIF.
 
 mod advice;
 mod debate;
 mod digest;
 mod findings;
 mod help;
+pub mod html;
 mod live;
+mod markdown;
 mod matrix;
 mod page;
+mod sarif;
 mod sections;
 
 pub use digest::{Digest, Rendered};
-pub use page::{BAD, DIM, GOOD, Look, PLAIN, Page, STRONG, WARN, neutralise};
+pub use markdown::markdown;
+pub use page::{BAD, DIM, GOOD, Look, PLAIN, Page, STRONG, WARN, count, neutralise};
+pub use sarif::sarif;
 
 use super::{Explanation, Receipt, Report, Verdict};
 

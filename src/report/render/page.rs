@@ -133,6 +133,13 @@ pub fn neutralise(text: &str) -> String {
     safe
 }
 
+/// Splits a sentence at its backticks, and says which parts are code. With one unpaired, none is.
+pub fn spans(text: &str) -> Vec<(bool, &str)> {
+    let parts: Vec<_> = text.split('`').enumerate().map(|(index, part)| (index % 2 == 1, part)).collect();
+    let is_paired = parts.len() % 2 == 1 && !text.contains("``");
+    if is_paired { parts } else { vec![(false, text)] }
+}
+
 /// `1 conflict`, `2 conflicts`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -4,16 +4,21 @@ use super::page::{BAD, DIM, GOOD, PLAIN, Page, STRONG, WARN, badge, branch_list,
 use crate::report::{Entry, PromiseStatus, Related, Relation, Repair, Report, Statement};
 
 pub fn scope(page: &mut Page, report: &Report) {
+    page.prose(2, DIM, &compared(report));
+}
+
+/// What was compared, in one line.
+pub fn compared(report: &Report) -> String {
     let named = |name: &String| match report.commits.get(name) {
         Some(commit) => format!("{name} ({})", short_commit(commit)),
         None => name.clone(),
     };
-    if !report.branches.is_empty() {
-        let branches = report.branches.iter().map(named).collect::<Vec<_>>().join(" + ");
-        let points = count(report.summary.overlap_symbols as usize, "meeting point");
-        let ran = report.summary.probed;
-        page.prose(2, DIM, &format!("{branches} into {} · {points} · {ran} probed", named(&report.base)));
+    if report.branches.is_empty() {
+        return String::new();
     }
+    let branches = report.branches.iter().map(named).collect::<Vec<_>>().join(" + ");
+    let points = count(report.summary.overlap_symbols as usize, "meeting point");
+    format!("{branches} into {} · {points} · {} probed", named(&report.base), report.summary.probed)
 }
 
 pub fn textual(page: &mut Page, report: &Report) {

@@ -12,19 +12,22 @@ use super::program::finish;
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The folder of the pinned clients' programs, installed on first use.
-static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("clients");
+static PROGRAMS: LazyLock<PathBuf> =
+    LazyLock::new(|| installed("clients", include_str!("../../tools/clients/package.json")).join(".bin"));
+
+/// The `node_modules` of a manifest.
+pub fn installed(name: &str, manifest: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
     let turn = fs::File::open(&folder).unwrap();
     turn.lock().unwrap();
-    let manifest = include_str!("../../tools/clients/package.json");
     if fs::read_to_string(folder.join("installed")).ok().as_deref() != Some(manifest) {
         fs::write(folder.join("package.json"), manifest).unwrap();
         finish(Command::new("npm").args(["install", "--no-audit", "--no-fund"]).current_dir(&folder)).exits(0);
         fs::write(folder.join("installed"), manifest).unwrap();
     }
-    folder.join("node_modules/.bin")
-});
+    folder.join("node_modules")
+}
 
 pub struct Home(tempfile::TempDir);
 

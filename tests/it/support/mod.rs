@@ -1,7 +1,9 @@
 pub mod agent;
+pub mod browser;
 pub mod checking;
 pub mod clients;
 pub mod mcp;
 pub mod model;
+pub mod postgres;
 pub mod program;
 pub mod repo;
