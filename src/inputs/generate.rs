@@ -136,7 +136,12 @@ impl<'r> Generator<'r> {
             let used = if method.is_none() { std::mem::take(&mut self.used) } else { Vec::new() };
             call.then.push(Action { method: method.clone(), args: self.arguments(signature) });
             self.used.extend(used);
+            if method.is_some() && self.chance(25) {
+                call.then.push(Action { method: method.clone(), args: self.arguments(signature) });
+            }
         }
+        let readers = follow_ups.iter().filter(|(method, signature)| method.is_some() && signature.only_reads);
+        call.then.extend(readers.map(|(method, _)| Action { method: method.clone(), args: Vec::new() }));
         call
     }
 

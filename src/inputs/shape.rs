@@ -92,6 +92,8 @@ pub struct Signature {
     pub params: Vec<Part>,
     pub rest: Option<Part>,
     pub follow_ups: Vec<(Option<Name>, Signature)>,
+    /// It takes nothing, and does nothing but return.
+    pub only_reads: bool,
 }
 
 impl Part {

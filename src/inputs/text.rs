@@ -56,6 +56,11 @@ impl Generator<'_> {
         let is_free = matches!(hints.format, Format::Free);
         if let Some(pattern) = self.pick(&hints.patterns).filter(|_| self.chance(if is_free { 55 } else { 25 })) {
             let is_whole = pattern.starts_with('^');
+            if let Some((one, other)) =
+                self.edge(25).then(|| self.matching(pattern).zip(self.matching(pattern))).flatten()
+            {
+                return one.chars().chain(other.chars().skip(1)).collect();
+            }
             if let Some(matching) = self.matching(pattern).filter(|_| is_whole || self.mode == Mode::Guided) {
                 return if is_whole && self.chance(80) { matching } else { self.embed(&matching, is_whole) };
             }

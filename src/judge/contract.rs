@@ -39,6 +39,17 @@ fn later_signal(own: usize, trial: &Trial) -> Option<Signal> {
 
 /// The share of the sample on which a side and the merge differ, leaving out what the side could not take.
 pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
+    // Whether a function changes its arguments at all is a matter of contract, however seldom an input shows it.
+    let mutates = |world| {
+        trials
+            .iter()
+            .filter(|trial| trial.seen(world, trial.target).is_some_and(|seen| seen.get("arguments").is_some()))
+            .count()
+    };
+    let (own, merged) = (mutates(of_side(side)), mutates(MERGE));
+    if own.min(merged) == 0 && own.max(merged) >= 3 {
+        return Some(1.0);
+    }
     let (mut taken, mut differing) = (0, 0);
     for trial in trials.iter().filter(|trial| trial.origin == Origin::Sample) {
         let Some((own, merged)) = trial.seen(of_side(side), trial.target).zip(trial.seen(MERGE, trial.target)) else {

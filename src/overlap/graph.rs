@@ -97,6 +97,11 @@ impl<'w> Graph<'w> {
 
     fn follow(&self, user: &Sym, used: &Use, edges: &mut Edges) {
         let (line, reference) = (used.line, &used.reference);
+        // A constructor that binds its methods to the instance does not run them.
+        let rebinds = used.access == Access::Write || reference.path.last().is_some_and(|name| &**name == "bind");
+        if rebinds && user.kind == SymbolKind::Constructor && reference.root == Root::This {
+            return;
+        }
         let mut add = |target, loose| edges.to.push(Edge { target, line, loose });
         let unresolved = match self.world.bind_in(user, reference) {
             Binding::Symbol(target, rest) => {

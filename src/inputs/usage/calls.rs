@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::slots::{Kind, Way};
 use super::{Entry, FUEL, Frame, Known, Object, Usage};
 use crate::code::{Builtin, Expr, Function, Invocation, Name, Passing, Reference, Sym, SymbolKind, Type};
+use crate::inputs::names::{Meaning, meaning};
 
 const MAX_CALL_DEPTH: usize = 8;
 const MAX_FOLLOW_UPS: usize = 8;
@@ -80,6 +81,9 @@ impl Usage<'_> {
         if function.variadic && function.params.is_empty() && entry.rest.is_none() {
             entry.rest = Some(self.slot(""));
         }
+        let statements =
+            if let Expr::Group(all) = &function.body { &all[..] } else { std::slice::from_ref(&function.body) };
+        entry.only_reads = args.is_empty() && matches!(statements, [Expr::Return(_)]);
         let result = self.invoke(closure, &args);
         if depth < 2 {
             for (method, callee) in self.callables(&result) {
@@ -254,7 +258,8 @@ impl Usage<'_> {
                 if !matches!(declared, Type::Unknown) {
                     slot.declared[self.phase].get_or_insert((declared.clone(), user.clone()));
                 }
-                if slot.name.is_empty() && !param.rest {
+                let says_more = meaning(&slot.name) == Meaning::Unknown && meaning(&param.name) != Meaning::Unknown;
+                if (slot.name.is_empty() || says_more) && !param.rest {
                     slot.name = param.name.clone();
                 }
                 let shown = examples.iter().filter_map(|example| example.argument(index, &param.name));

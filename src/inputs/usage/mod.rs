@@ -81,6 +81,7 @@ pub struct Usage<'w> {
 pub struct Entry {
     params: Vec<SlotId>,
     rest: Option<SlotId>,
+    only_reads: bool,
     follow_ups: Vec<(Option<Name>, Entry)>,
     /// The symbol whose declared result says how to go on, and its world.
     declared_by: Option<(Sym, usize)>,

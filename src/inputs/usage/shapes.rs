@@ -35,7 +35,12 @@ impl<'u> Shaper<'u> {
         });
         let inferred =
             || entry.follow_ups.iter().map(|(method, entry)| (method.clone(), self.signature(entry))).collect();
-        Signature { params, rest, follow_ups: self.declared_follow_ups(entry).unwrap_or_else(inferred) }
+        Signature {
+            params,
+            rest,
+            only_reads: entry.only_reads,
+            follow_ups: self.declared_follow_ups(entry).unwrap_or_else(inferred),
+        }
     }
 
     fn declared_follow_ups(&self, entry: &Entry) -> Option<Vec<(Option<Name>, Signature)>> {

@@ -17,7 +17,11 @@ const callbacks = new WeakMap();
  * @param {string | null} method
  * @param {unknown[]} args
  */
-const act = (subject, method, args) => (method === null ? subject(...args) : subject[method](...args));
+function act(subject, method, args) {
+  if (method === null) return subject(...args);
+  if (typeof subject[method] !== 'function') throw new TypeError(`it.${method} is not a function`);
+  return subject[method](...args);
+}
 
 /**
  * @param {{ results: Described[], drives: [number | null, Action][], quiet: boolean }} described

@@ -91,6 +91,12 @@ pub fn probe<'m>(lab: &Lab, met: &'m Met<'m>, meeting: &'m Meeting, recorded: &[
         return Ok(Probed { probe: Some(quiet.probe), ran: quiet.ran, ..probed });
     }
 
+    if lab.control.is_over() {
+        lab.note_unrepeatable();
+        let skip =
+            probed.skip_for(lab, "the check ran out of time".into(), "Check again: what did run is cached.".into());
+        return Ok(Probed { skip: Some(skip), ..probed });
+    }
     let mut bench = Bench::new(lab.runners.session(language, lab.control)?, comparison, subject, meeting.stateful);
     let goals = Goals::of(met, meeting, &*bench.session.driver);
     let examples = sources.examples(comparison, meeting);
