@@ -60,7 +60,7 @@ pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
             differing += usize::from(between(own, merged) >= Some(Difference::Value));
         }
     }
-    (taken >= trials.len().min(6).max(1)).then(|| differing as f64 / taken as f64)
+    (taken >= trials.len().clamp(1, 6)).then(|| differing as f64 / taken as f64)
 }
 
 /// How grave a plain difference is, given the change beneath it.

@@ -13,5 +13,5 @@ pub use changes::{Comparison, Role, Side};
 pub use graph::{Graph, Reach};
 pub use hazards::hazards;
 pub use importers::Importers;
-pub use links::{Clash, broken_links, broken_links_in, is_needed, mismatch};
+pub use links::{Clash, broken_links, broken_links_in, is_needed, mismatch, unresolved_only_in};
 pub use meetings::{Cause, Meeting, Tie, meetings};

@@ -45,6 +45,16 @@ fn the_plan_holds_one_branch_for_each_clash() {
 }
 
 #[test]
+fn a_branch_that_needs_a_held_one_is_held_too() {
+    let repo = TestRepo::new(RATE);
+    let defines = format!("{QUOTE}\nexports.currency = 'USD';");
+    repo.branch("a", RESCALED)
+        .branch("b", &defines)
+        .branch("c", "//- label.js\nexports.label = require('./quote').currency;");
+    assert_eq!(check_branches(&repo, "a,b,c", &[])["plan"]["safe"], json!(["a"]));
+}
+
+#[test]
 fn a_fault_that_needs_three_branches_names_all_three() {
     let guard = |name: &str, body: &str| format!("//- {name}.js\nexports.{name} = (name) => {body};");
     let all = "//- all.js\nexports.shout = (name) => require('./one').one(require('./two').two(name)).toUpperCase();";

@@ -6,8 +6,9 @@ use super::pairing::Set;
 use super::round::{Found, Round};
 use super::{Lab, repair};
 use crate::error::Result;
-use crate::git::{Merged, Tip};
+use crate::git::{Id, Merged, Tip};
 use crate::judge::Severity;
+use crate::overlap::unresolved_only_in;
 use crate::report::{Held, Plan, Report, TextualConflict, Verdict};
 
 const FEWEST_FOR_A_PLAN: usize = 3;
@@ -130,9 +131,13 @@ impl Rounds<'_> {
             counterparts: it.against.clone(),
         };
         let (mut held, mut round): (Vec<_>, _) = (textual.iter().map(held_by_git).collect(), whole.clone());
+        let everything = set.merge;
         loop {
             let before = held.len();
             hold_back(&set, &round, &mut held);
+            if held.len() == before {
+                hold_dependants(self.lab, &set, everything, &mut held)?;
+            }
             if held.len() == before {
                 return Ok(Plan { safe: set.branches.into_iter().map(|tip| tip.name).collect(), held });
             }
@@ -157,6 +162,21 @@ impl Rounds<'_> {
             whole.drop_repeats();
         }
     }
+}
+
+/// Holds the branches that use something that only a held branch has.
+fn hold_dependants(lab: &Lab, set: &Set, everything: Id, held: &mut Vec<Held>) -> Result<()> {
+    let (base, merge, whole) = (lab.world(lab.selection.base.commit)?, lab.world(set.merge)?, lab.world(everything)?);
+    for tip in set.branches.iter().filter(|_| set.merge != everything) {
+        let changes = lab.repo.changes(lab.repo.fork(base.commit, tip.commit)?, tip.commit)?;
+        if let Some(problem) =
+            changes.iter().find_map(|change| unresolved_only_in(&merge, &[&whole, &base], change.path()))
+        {
+            let reason = format!("it needs a branch that is held: without that, {problem}");
+            held.push(Held { branch: tip.name.clone(), verdict: Verdict::Conflict, reason, counterparts: Vec::new() });
+        }
+    }
+    Ok(())
 }
 
 /// Holds one branch for each problem: the one with the most problems, or else the one that has to adapt.

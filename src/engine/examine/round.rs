@@ -31,7 +31,7 @@ pub struct Round {
     pub notes: Vec<String>,
     pub meetings: BTreeSet<(String, String)>,
     /// The skips that more running could settle, each with the groups of lines of which one must run.
-    pub unmet: Vec<(Skip, Vec<Vec<(String, u32)>>)>,
+    pub unmet: Vec<(Skip, Vec<Vec<probe::Line>>)>,
     /// The test files that ran on the merge.
     pub tests: Vec<String>,
 }

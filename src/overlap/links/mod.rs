@@ -3,11 +3,14 @@
 mod arguments;
 mod faults;
 mod members;
+mod needs;
 mod order;
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+
+pub use needs::unresolved_only_in;
 
 use super::{Comparison, Role, Side};
 use crate::code::{Name, Root, Sym, language_of};

@@ -15,11 +15,13 @@ use crate::run::{Terms, Unit};
 
 const MAX_FILE_BYTES: usize = 32 << 20;
 
+/// A path, its content, its settings, and whether it has checkpoints.
+type Version = (String, Option<Id>, Settings, bool);
+
 pub struct Modules {
     terms: Arc<RwLock<Terms>>,
     resolvers: Memo<Id, Arc<Resolver>>,
-    /// By path, content, settings, and whether it has checkpoints.
-    built: Memo<(String, Option<Id>, Settings, bool), Result<Arc<Built>, String>>,
+    built: Memo<Version, Result<Arc<Built>, String>>,
     numbers: AtomicU32,
 }
 

@@ -24,6 +24,12 @@ let nodesLeft = 0;
  */
 const isCrash = (error) => error instanceof Error && ENGINE_ERRORS.includes(getPrototypeOf(error)) && !trace.meant.has(error);
 
+/**
+ * An error's message, less the names that compiling put into the code.
+ * @param {string} message
+ */
+const asWritten = (message) => message.replace(/\(0 ?, ?(__vite_ssr_[\w.$]+)\)/g, '$1').replace(/__vite_ssr_import_\d+__\./g, '');
+
 /** @param {string} text */
 function clip(text) {
   if (text.length <= MAX_TEXT) return text.toWellFormed();
@@ -94,7 +100,7 @@ function composite(value, inner) {
       for (const [key, item] of value) fields[typeof key === 'string' && key !== '$' ? key : JSON.stringify(inner(key))] = inner(item);
       return fields;
     }
-    if (value instanceof Error) Object.assign(fields, { name: value.name, message: clip(String(value.message)) });
+    if (value instanceof Error) Object.assign(fields, { name: value.name, message: clip(asWritten(String(value.message))) });
     else if (typeof value.toJSON === 'function') return { ...fields, text: inner(value.toJSON()) };
   }
   for (const key of keys(value)) {

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
@@ -20,6 +22,8 @@ const REPORTER: &str = "--test-reporter=data:text/javascript,export default asyn
     await globalThis[Symbol.for('quietclash.report')](events)}";
 const RECORDER: &str = "quietclash-recorder.cjs";
 const RECORDED: &str = "quietclash-recorded.jsonl";
+static DECLARES_TESTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^[ \t]*(describe|it|test|suite)[.a-zA-Z]* ?[(`]").expect("the pattern is valid"));
 
 impl Node {
     pub(super) fn run_by_framework(
@@ -33,8 +37,7 @@ impl Node {
         let mut groups: BTreeMap<&str, (Option<Framework>, Vec<String>)> = BTreeMap::new();
         for file in files {
             let text = world.files.text(file).unwrap_or_default();
-            let declares_tests = regex::Regex::new(r"(?m)^\s*(describe|it|test|suite)\b[.\w]*\s*[(`]")
-                .is_ok_and(|it| it.is_match(&text));
+            let declares_tests = DECLARES_TESTS.is_match(&text);
             let framework = framework_of(&world.files.tree, file)
                 .filter(|_| declares_tests || text.contains("node:test") || !text.contains("assert"));
             groups

@@ -26,7 +26,8 @@ use crate::report::{Probe, Skip};
 use crate::run::Fault;
 use bench::Bench;
 use confirm::Confirmation;
-use goals::{Goals, Line};
+use goals::Goals;
+pub use goals::Line;
 use search::Search;
 
 pub struct Probed<'m> {
