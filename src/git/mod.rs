@@ -24,6 +24,9 @@ pub use select::{Selection, Tip};
 pub use survey::Location;
 pub use tree::{Entry, EntryKind, Tree};
 
+/// The message of the commit that stands for a worktree's uncommitted work.
+pub const UNCOMMITTED: &str = "Uncommitted work";
+
 /// The id of a commit, tree or blob.
 #[derive(Copy, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Id(git2::Oid);

@@ -52,7 +52,7 @@ impl Repo {
         if tree != committed {
             let merging = worktree.revparse_single("MERGE_HEAD").ok().map(|commit| Id(commit.id()));
             let parents: Vec<Id> = [head].into_iter().chain(merging).collect();
-            snapshot.commit = store.commit(tree, &parents, "Uncommitted work")?;
+            snapshot.commit = store.commit(tree, &parents, super::UNCOMMITTED)?;
         }
         Ok(snapshot)
     }

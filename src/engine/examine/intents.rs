@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Lab;
 use crate::engine::Promise;
 use crate::error::{Error, Result};
-use crate::git::{Id, Tip};
+use crate::git::{Id, Tip, UNCOMMITTED};
 use crate::report::Intent;
 
 const FOLDER: &str = ".quietclash/intents";
@@ -66,6 +66,9 @@ pub fn stated(lab: &Lab, fork: Id, tip: &Tip, file: &str) -> Vec<Intent> {
     let commits = Some(history(Some(file))).filter(|commits| !commits.is_empty()).unwrap_or_else(|| history(None));
     let written = files(lab, tip).unwrap_or_default().into_iter().filter(|file| !file.intent.is_empty());
     let decided = lab.context.intents.iter().filter(|intent| intent.branch == tip.name).cloned();
-    let commits = commits.into_iter().map(|commit| said("commit", commit.message.trim().into()));
+    let commits = commits
+        .into_iter()
+        .filter(|commit| commit.message.trim() != UNCOMMITTED)
+        .map(|commit| said("commit", commit.message.trim().into()));
     written.map(|file| said("intent file", file.intent)).chain(decided).chain(commits).collect()
 }
