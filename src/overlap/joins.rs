@@ -9,6 +9,9 @@ use super::meetings::is_product_code;
 use super::{Comparison, Graph, Importers, Side};
 use crate::code::{Key, Sym, SymbolKind, is_test_code};
 
+/// Two changes to common helpers come together in hundreds of functions, all in the same way.
+const MAX_PER_PAIR: usize = 4;
+
 /// The lowest functions at which a change of each side comes together.
 pub fn untouched_joiners<'c>(
     comparison: &'c Comparison,
@@ -47,8 +50,12 @@ pub fn untouched_joiners<'c>(
     let mut joiners = BTreeMap::new();
     for (a, b) in from_a.iter().flat_map(|a| from_b.iter().map(move |b| (a, b))) {
         let joined = |key: &Key| a.get(key).copied().zip(b.get(key).copied());
-        let found = a.keys().filter_map(|key| Some((joined(key)?, key)));
-        for ((to_a, to_b), symbol) in found.filter_map(|(distance, key)| Some((distance, graph.world.get(key)?))) {
+        let mut found: Vec<_> = a.keys().filter_map(|key| Some((joined(key)?, key))).collect();
+        found.sort_by_key(|&((to_a, to_b), key)| (to_a + to_b, key));
+        let mut taken = 0;
+        for ((to_a, to_b), symbol) in
+            found.into_iter().filter_map(|(distance, key)| Some((distance, graph.world.get(key)?)))
+        {
             let is_lower =
                 |below: &Sym| below.is_callable() && joined(&below.key()).is_some_and(|(a, b)| a < to_a && b < to_b);
             let is_above_another = || graph.edges(&symbol).to.iter().any(|edge| !edge.loose && is_lower(&edge.target));
@@ -58,8 +65,14 @@ pub fn untouched_joiners<'c>(
                 let mut own = edges.to.iter().filter(|edge| Some(&edge.target.name) != symbol.owner.as_ref());
                 !own.any(|edge| a.contains_key(&edge.target.key()) || b.contains_key(&edge.target.key()))
             };
-            if symbol.is_callable() && is_untouched(&symbol) && !is_above_another() && !only_constructs() {
+            if taken < MAX_PER_PAIR
+                && symbol.is_callable()
+                && is_untouched(&symbol)
+                && !is_above_another()
+                && !only_constructs()
+            {
                 joiners.insert(symbol.key(), symbol);
+                taken += 1;
             }
         }
     }

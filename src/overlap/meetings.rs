@@ -163,10 +163,13 @@ impl Finder<'_> {
         // Deeper down, state is bookkeeping that both sides share, unless a side changed the code that keeps it.
         let kept =
             causes.iter().filter(|cause| cause.tie == Tie::Certain).map(|cause| self.graph.nearby_state(&cause.symbol));
-        let near: Vec<_> =
-            kept.flat_map(|state| Vec::from_iter(state.keys().cloned())).chain(touched.keys().cloned()).collect();
+        let near: Vec<_> = kept.flat_map(|state| Touched::clone(&state)).chain(touched.clone()).collect();
+        let is_beside =
+            |value: &Sym| value.file == target.file || causes.iter().any(|cause| cause.symbol.file == value.file);
         let mut variables = written_variables(self.graph.world, &reach);
-        variables.retain(|value| near.contains(&State::Variable(value.key())));
+        variables.retain(|value| {
+            near.iter().any(|(state, written)| *state == State::Variable(value.key()) && (*written || is_beside(value)))
+        });
         variables.extend(causes.iter().map(|cause| cause.symbol.clone()).filter(|value| value.holds_state()));
         if let Some(author) = author {
             self.add_state_causes(target, author.other(), &touched, &mut causes);

@@ -20,8 +20,8 @@ const FIRST_SAMPLE: usize = 12;
 const ROUND: usize = 32;
 /// Rounds after the sample: for a plain call, for rivals, sequences or a change that broke other callers, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
-/// Bounds the search in large programs, in checkpoints passed, which is the same on every machine.
-const MAX_WORK: usize = 250_000;
+/// Bounds the search in large programs, in checkpoints passed and the size of the cases, which is the same on every machine.
+const MAX_WORK: usize = 200_000;
 const MAX_PATTERNS: usize = 28;
 
 pub struct Search<'s> {
@@ -246,7 +246,8 @@ impl<'s> Search<'s> {
                 merged = crate::judge::show(&trial.outcomes[MERGE], trial.target)
             );
             let (index, known) = (self.cases.len(), self.covered.len());
-            self.work += trial.outcomes.iter().map(|it| it.hits.len() + it.load_hits.len()).sum::<usize>();
+            self.work +=
+                trial.outcomes.iter().map(|it| it.hits.len() + it.load_hits.len()).sum::<usize>() + case.size();
             // A line that the merge made unreachable still runs on its own side.
             self.covered.extend(trial.outcomes.iter().flat_map(|it| &it.hits));
             if !is_supplied {
