@@ -30,6 +30,8 @@ pub struct Recipe {
     /// Patterns in the code, and the ones that it was seen to build.
     pub patterns: Vec<Name>,
     pub preload: Vec<Key>,
+    /// A type of its inputs changed so that no one input fits both worlds.
+    pub is_retyped: bool,
     /// Whole calls that someone wrote down, each with the file that shows it.
     pub examples: Vec<(Case, Name)>,
 }
@@ -98,6 +100,7 @@ impl Recipe {
             numbers: Vec::new(),
             patterns: Vec::new(),
             preload: Vec::new(),
+            is_retyped: shaper.is_retyped.get(),
             examples: Vec::new(),
         };
         recipe.add_classes(views, merge, &likely, examples);
@@ -147,6 +150,7 @@ impl Recipe {
                 methods: methods.iter().zip(&entries).map(method).collect(),
             };
             blueprint.constructors.iter().for_each(|form| classes_in(&form.signature, &mut wanted));
+            self.is_retyped |= shaper.is_retyped.get();
             self.classes.insert(key, blueprint);
         }
     }

@@ -190,6 +190,23 @@ impl Shape {
         }
     }
 
+    /// Whether some part of it is of another kind in `other`, so that no one value fits both.
+    pub fn contradicts(&self, other: &Shape) -> bool {
+        let is_firm = |shape: &&Shape| {
+            !matches!(shape, Self::Any | Self::Never | Self::Exactly(_) | Self::Like(..) | Self::Rare(_))
+        };
+        let firm = |shape| Self::alternatives(shape).iter().filter(is_firm).collect::<Vec<_>>();
+        let agree = |own: &Shape, other: &Shape| match (own, other) {
+            (Self::Record(own), Self::Record(others)) => own
+                .iter()
+                .all(|part| others.iter().all(|it| it.name != part.name || !part.shape.contradicts(&it.shape))),
+            (Self::List(own), Self::List(other)) => !own.contradicts(other),
+            _ => std::mem::discriminant(own) == std::mem::discriminant(other),
+        };
+        let (own, others) = (firm(self), firm(other));
+        !own.is_empty() && !others.is_empty() && !own.iter().any(|own| others.iter().any(|other| agree(own, other)))
+    }
+
     /// Whether two alternatives of a union are the same one, going by their kind and tags.
     fn is_twin(&self, other: &Shape) -> bool {
         match (self, other) {

@@ -86,7 +86,8 @@ pub fn between(own: &Seen, merged: &Seen) -> Option<Difference> {
         return (!has_failed(merged) && nonsense(merged) < nonsense(own).max(1)).then_some(Difference::Mended);
     }
     if failures(merged) > failures(own) {
-        return Some(if own.get("threw").is_some() { Difference::Value } else { Difference::Crash });
+        // An input that its side refused was never handled.
+        return Some(if own.get("threw").is_some() { Difference::Addition } else { Difference::Crash });
     }
     if nonsense(merged) > 0 && own.get("threw").is_none() {
         return Some(Difference::Nonsense);

@@ -19,11 +19,13 @@ pub struct Shaper<'u> {
     classes: &'u [Sym],
     /// Unions within unions multiply, so one signature gets only so many steps.
     steps: Cell<usize>,
+    /// A declared record has a field of another kind in the second world.
+    pub is_retyped: Cell<bool>,
 }
 
 impl<'u> Shaper<'u> {
     pub fn new(usage: &'u Usage<'u>, classes: &'u [Sym]) -> Self {
-        Self { usage, classes, steps: Cell::new(0) }
+        Self { usage, classes, steps: Cell::new(0), is_retyped: Cell::new(false) }
     }
 
     pub fn signature(&self, entry: &Entry) -> Signature {
@@ -80,7 +82,13 @@ impl<'u> Shaper<'u> {
             });
         // What only the second world declares must not overrule how the first one uses the value.
         let usable = slot.declared[0].is_some() || slot.kinds.iter().all(|(_, phase)| *phase > 0);
-        self.refine(declared.reduce(Shape::widen).filter(|_| usable).unwrap_or_default(), Some(id), unrolled)
+        let widen = |own: Shape, other| {
+            let is_one_type =
+                matches!((&own, &other), (Shape::Record(_), Shape::Record(_)) | (Shape::List(_), Shape::List(_)));
+            self.is_retyped.update(|known| known || is_one_type && own.contradicts(&other));
+            own.widen(other)
+        };
+        self.refine(declared.reduce(widen).filter(|_| usable).unwrap_or_default(), Some(id), unrolled)
     }
 
     fn below(&self, shape: Shape, slot: &Slot, way: Way, unrolled: usize) -> Box<Shape> {

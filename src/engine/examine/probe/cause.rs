@@ -73,7 +73,10 @@ pub fn suspect(
         ruling = judge::rule(bench.subject, &search.trials, beneath).unwrap_or(ruling);
     }
     let constructor = meeting.target.parent().and_then(|class| comparison.merge().constructor(&class));
-    if constructor.iter().chain([&meeting.target]).any(|symbol| is_reshaped(comparison, symbol)) {
+    // An input that is wrong for one of the worlds proves nothing by failing there.
+    if search.recipe.is_retyped
+        || constructor.iter().chain([&meeting.target]).any(|symbol| is_reshaped(comparison, symbol))
+    {
         (ruling.severity, ruling.way) = (Severity::Review, Way::Combines);
     }
     Ok(Some(Suspicion { ruling, cause: cause.clone() }))

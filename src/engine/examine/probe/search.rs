@@ -29,7 +29,7 @@ pub struct Search<'s> {
     pub examples: &'s Examples,
     pub cases: Vec<Case>,
     pub trials: Vec<Trial>,
-    recipe: Recipe,
+    pub recipe: Recipe,
     given: Vec<(Case, Origin)>,
     tried: FxHashSet<u32>,
     /// The cases worth varying, and those on which each side's change shows.
