@@ -117,6 +117,8 @@ impl Generator<'_> {
         let (before, after) = (self.word(), self.word());
         match self.rng.u32(0..5) {
             _ if at_start => format!("{part} {after}"),
+            // Text such as `env.` is a prefix.
+            1..4 if part.starts_with(char::is_alphabetic) && part.ends_with(['.', ':', '_', '-', '/']) => format!("{part}{after}"),
             0 => part.into(),
             1 => format!("{part}{after}"),
             2 => format!("{before}{part}"),
@@ -131,6 +133,11 @@ impl Generator<'_> {
             Meaning::Email => format!("{other}@example.com"),
             Meaning::Url => format!("https://example.com/{word}{}", self.one_of(&["", "/page", "?page=2&sort=up"])),
             Meaning::Path => {
+                let is_extension = |it: &&str| it.strip_prefix('.').is_some_and(|rest| !rest.is_empty() && rest.chars().all(char::is_alphanumeric));
+                let named: Vec<_> = self.recipe.words.iter().map(|word| &**word).filter(is_extension).collect();
+                if !named.is_empty() && self.rng.bool() {
+                    return word + &self.one_of(&named);
+                }
                 format!("{}{word}{}", self.one_of(&["", "/data/", "src/"]), self.one_of(&["", ".txt", ".json"]))
             }
             Meaning::Version => format!(
@@ -167,8 +174,26 @@ impl Generator<'_> {
         Some(text)
     }
 
+    /// Code takes a captured field apart, so a random one is seldom a day, an hour or a name that it knows.
+    fn plausible(&mut self, random: String, field: &Hir) -> String {
+        let HirKind::Repetition(run) = field.kind() else { return random };
+        let HirKind::Class(Class::Unicode(class)) = run.sub.kind() else { return random };
+        let has = |c: char| class.ranges().iter().any(|range| (range.start()..=range.end()).contains(&c));
+        let known = self.recipe.words.iter().filter(|word| run.max == Some(word.len() as u32) && word.chars().all(has));
+        match self.pick(&known.collect::<Vec<_>>()) {
+            Some(word) => word.to_string(),
+            None if run.max == Some(2) && ('0'..='9').all(has) => format!("{:02}", self.rng.u32(1..13)),
+            None => random,
+        }
+    }
+
     fn spell(&mut self, hir: &Hir, text: &mut String) {
         match hir.kind() {
+            HirKind::Capture(group) if group.sub.properties().minimum_len() >= Some(2) && self.edge(85) => {
+                let mut part = String::new();
+                self.spell(&group.sub, &mut part);
+                text.push_str(&self.plausible(part, &group.sub));
+            }
             HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
             HirKind::Class(Class::Unicode(class)) => {
                 let has = |c: &char| class.ranges().iter().any(|range| (range.start()..=range.end()).contains(c));

@@ -156,7 +156,7 @@ impl Comparison {
         self.counterpart(Role::Fork, symbol).is_none()
     }
 
-    /// The lines of `symbol` in the merge that come from `side`. A deletion counts as the line after it.
+    /// The lines of `symbol` in the merge that come from `side`. A deletion counts as the line beside it.
     pub fn changed_lines(&self, side: Side, symbol: &Sym) -> BTreeSet<u32> {
         self.lines_beyond(Role::Of(side.other()), symbol, symbol)
     }
@@ -178,7 +178,10 @@ impl Comparison {
                 DiffOp::Equal { .. } => {}
                 _ if !lines.is_empty() => written.extend(lines),
                 _ => {
-                    let mut near = new[range.end..].iter().chain(new[..range.start].iter().rev());
+                    // What follows the end of a block may run without it.
+                    let ends_block = new.get(range.end).is_some_and(|next| next.hash == 0);
+                    let after = if ends_block { &[] } else { &new[range.end..] };
+                    let mut near = after.iter().chain(new[..range.start].iter().rev());
                     let only_structure = old[op.old_range()].iter().all(|token| token.line == 0);
                     let into = if only_structure { &mut beside } else { &mut written };
                     into.extend(near.find(|token| token.line > 0).map(|token| token.line));

@@ -139,6 +139,9 @@ def is_crash(error: BaseException) -> bool:
     is_generic = kind.__module__ in ("builtins", "decimal", "dataclasses") and kind is not Exception
     if not is_generic or isinstance(error, (OSError, SystemExit)) or not error.__traceback__:
         return False
+    # This is how `int` and its like refuse text, and callers expect it.
+    if isinstance(error, ValueError) and "to unpack" not in str(error):
+        return False
     last = error.__traceback__
     while last.tb_next:
         last = last.tb_next
