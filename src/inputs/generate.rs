@@ -156,8 +156,11 @@ impl<'r> Generator<'r> {
     fn positional(&mut self, params: &[Part]) -> Vec<Value> {
         let by_name = params.iter().filter(|param| matches!(param.shape, Shape::Keyword(_))).count();
         let percent = if by_name > 4 { 20 } else { 60 };
-        let given: Vec<_> =
-            params.iter().enumerate().map(|(at, param)| self.argument(param, if at == 0 { 85 } else { percent })).collect();
+        let given: Vec<_> = params
+            .iter()
+            .enumerate()
+            .map(|(at, param)| self.argument(param, if at == 0 { 85 } else { percent }))
+            .collect();
         let count = given.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         given.into_iter().take(count).map(|value| value.unwrap_or(Value::Undefined)).collect()
     }
@@ -242,7 +245,9 @@ impl<'r> Generator<'r> {
                 let is_empty = |shape: &Shape| matches!(shape, Shape::Exactly(Value::Null | Value::Undefined));
                 // Making an instance may fail, which is a waste where nothing is read from it.
                 let is_idle = |shape: &Shape| matches!(shape, Shape::Instance(it) if it.wanted.is_empty());
-                if let Some(nothing) = all.iter().find(|it| is_empty(it)).filter(|_| all.iter().any(is_idle) && self.chance(75)) {
+                if let Some(nothing) =
+                    all.iter().find(|it| is_empty(it)).filter(|_| all.iter().any(is_idle) && self.chance(75))
+                {
                     return self.value(nothing, name);
                 }
                 let (rare, empty) = (self.edge(50), self.chance(40));

@@ -161,7 +161,16 @@ impl Recipe {
                 known.push(new);
             }
         }
-        for literal in symbols.flat_map(|symbol| symbol.body.literals()) {
+        let symbols: Vec<_> = symbols.collect();
+        // A key that is no name, such as a file's extension, is data.
+        for table in
+            symbols.iter().filter_map(|it| if let Expr::Record(entries) = &it.body { Some(entries) } else { None })
+        {
+            let keys =
+                table.iter().filter_map(|(key, _)| key.clone().filter(|key| !key.starts_with(char::is_alphabetic)));
+            keys.take(12).for_each(|key| add(&mut self.words, key, 24));
+        }
+        for literal in symbols.iter().flat_map(|symbol| symbol.body.literals()) {
             match literal {
                 Literal::Text(word) if (1..=40).contains(&word.len()) => add(&mut self.words, word.clone(), 60),
                 Literal::Number(number) if number.abs() < 1e10 => add(&mut self.numbers, *number, 40),

@@ -65,6 +65,14 @@ impl Generator<'_> {
                 return if is_whole && self.chance(80) { matching } else { self.embed(&matching, is_whole) };
             }
         }
+        // A pattern for whole text that could not be traced to any input may be meant for this one.
+        let recipe = self.recipe;
+        if hints.patterns.is_empty() && !recipe.patterns.is_empty() && self.edge(30) {
+            let whole = self.pick(&recipe.patterns).filter(|pattern| pattern.starts_with('^'));
+            if let Some(matching) = whole.and_then(|pattern| self.matching(pattern)) {
+                return matching;
+            }
+        }
         if let Some(fragment) = self.pick(&hints.fragments).filter(|_| self.edge(30)) {
             return self.embed(fragment, false);
         }
@@ -118,7 +126,9 @@ impl Generator<'_> {
         match self.rng.u32(0..5) {
             _ if at_start => format!("{part} {after}"),
             // Text such as `env.` is a prefix.
-            1..4 if part.starts_with(char::is_alphabetic) && part.ends_with(['.', ':', '_', '-', '/']) => format!("{part}{after}"),
+            1..4 if part.starts_with(char::is_alphabetic) && part.ends_with(['.', ':', '_', '-', '/']) => {
+                format!("{part}{after}")
+            }
             0 => part.into(),
             1 => format!("{part}{after}"),
             2 => format!("{before}{part}"),
@@ -133,7 +143,9 @@ impl Generator<'_> {
             Meaning::Email => format!("{other}@example.com"),
             Meaning::Url => format!("https://example.com/{word}{}", self.one_of(&["", "/page", "?page=2&sort=up"])),
             Meaning::Path => {
-                let is_extension = |it: &&str| it.strip_prefix('.').is_some_and(|rest| !rest.is_empty() && rest.chars().all(char::is_alphanumeric));
+                let is_extension = |it: &&str| {
+                    it.strip_prefix('.').is_some_and(|rest| !rest.is_empty() && rest.chars().all(char::is_alphanumeric))
+                };
                 let named: Vec<_> = self.recipe.words.iter().map(|word| &**word).filter(is_extension).collect();
                 if !named.is_empty() && self.rng.bool() {
                     return word + &self.one_of(&named);
@@ -205,6 +217,8 @@ impl Generator<'_> {
             HirKind::Repetition(repetition) if text.len() < 2000 => {
                 let most = repetition.max.unwrap_or(u32::MAX);
                 let most = if most <= 8 { most } else { most.min(repetition.min + 3) };
+                // Patterns overlap most on their shortest matches.
+                let most = if self.edge(30) { repetition.min } else { most };
                 (0..self.rng.u32(repetition.min..=most)).for_each(|_| self.spell(&repetition.sub, text));
             }
             HirKind::Capture(capture) => self.spell(&capture.sub, text),

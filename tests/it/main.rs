@@ -24,6 +24,8 @@ mod models_providers;
 mod plugin;
 mod probes;
 mod process;
+mod python;
+mod python_links;
 mod render;
 mod rooms;
 mod setup;

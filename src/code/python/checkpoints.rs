@@ -37,9 +37,19 @@ pub fn checkpoints(text: &str) -> Vec<Checkpoint> {
         }
     }
     // A comprehension may never get to its item, which shows if that has lines of its own.
-    for whole in cst.root().descendants().filter(|it| it.kind().ends_with("comprehension") || it.kind() == "generator_expression") {
-        let is_apart = |item: &Node| item.line() > whole.line() && whole.part("for_in_clause").is_some_and(|it| it.line() > *item.lines().end());
-        whole.field("body").filter(is_apart).into_iter().for_each(|item| set(PER_LINE * item.line() as usize, item, Kind::Statement));
+    for whole in cst
+        .root()
+        .descendants()
+        .filter(|it| it.kind().ends_with("comprehension") || it.kind() == "generator_expression")
+    {
+        let is_apart = |item: &Node| {
+            item.line() > whole.line() && whole.part("for_in_clause").is_some_and(|it| it.line() > *item.lines().end())
+        };
+        whole
+            .field("body")
+            .filter(is_apart)
+            .into_iter()
+            .for_each(|item| set(PER_LINE * item.line() as usize, item, Kind::Statement));
     }
     all
 }

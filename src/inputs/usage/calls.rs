@@ -171,6 +171,13 @@ impl Usage<'_> {
                 let base = frame.user.parent().and_then(|class| self.world().lineage(&class).get(1).cloned());
                 return base.map(|base| self.construct(&base, Some(frame.this.clone()), &args)).unwrap_or_default();
             }
+            (Expr::Member(object, ..), _) if matches!(**object, Expr::Super) => {
+                let inherited =
+                    Reference::of(&call.callee).and_then(|it| self.world().bind_in(&frame.user, &it).symbol());
+                let run =
+                    |user: Sym| self.eval(&user.body, &Rc::new(Frame { user: user.clone(), this: frame.this.clone() }));
+                inherited.map(run).unwrap_or_default()
+            }
             (Expr::Member(object, name, _), None | Some(Known::Unknown)) => {
                 let object = self.eval(object, frame);
                 let builtin = language.and_then(|language| language.method(name));

@@ -1,5 +1,7 @@
 //! Which change lies behind what the trials show, and how broad that change is.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::bench::Bench;
@@ -80,6 +82,16 @@ pub fn suspect(
         (ruling.severity, ruling.way) = (Severity::Review, Way::Combines);
     }
     Ok(Some(Suspicion { ruling, cause: cause.clone() }))
+}
+
+/// Whether a change below the target behaves differently by itself, so that some input may carry that up.
+pub fn differs_beneath(bench: &mut Bench, search: &Search, measured: &mut FxHashMap<Key, Option<f64>>) -> Result<bool> {
+    for cause in search.meeting.foreign_causes().filter(|cause| cause.tie == Tie::Certain).take(2) {
+        if let Entry::Vacant(unknown) = measured.entry(cause.symbol.key()) {
+            unknown.insert(measure(bench, search, cause)?);
+        }
+    }
+    Ok(measured.values().any(|breadth| *breadth > Some(0.0)))
 }
 
 /// How broad a change is, on the fixed sample, at the changed function or else the nearest one above it.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bench::Bench;
-use super::cause::{Suspicion, suspect};
+use super::cause::{Suspicion, differs_beneath, suspect};
 use super::goals::Goals;
 use super::sources::Sources;
 use crate::code::{Name, Sym, SymbolKind, hash_of};
@@ -172,7 +172,8 @@ impl<'s> Search<'s> {
                 .meeting
                 .foreign_causes()
                 .take(4)
-                .any(|cause| bench.comparison.adapted_users(cause.side, &cause.symbol));
+                .any(|cause| bench.comparison.adapted_users(cause.side, &cause.symbol))
+            || differs_beneath(bench, self, &mut measured)?;
         let mut idle_rounds = 0;
         for round in 0..ROUNDS[2] {
             self.learn_patterns(bench);

@@ -56,7 +56,11 @@ class Run:
         if kind == "construct":
             self.receiver = values.call(value, given)
             return self.receiver
-        return values.call(value, given) if kind == "function" and not isinstance(value, type) and callable(value) else value
+        return (
+            values.call(value, given)
+            if kind == "function" and not isinstance(value, type) and callable(value)
+            else value
+        )
 
     def watch(self, start: Callable[[], object], given: values.Arguments, *, settles: bool = True) -> tuple[Seen, Any]:
         args = enumerate([*given[0], *given[1].values()])
@@ -121,8 +125,8 @@ def attempt(world: World, batch: dict[str, Any], case: dict[str, Any], files: li
     for call in case["calls"]:
         seen = run.call(call, is_target=len(calls) == case["target"])
         if "construct" in call["callee"] and len(calls) < case["target"] and "returned" not in seen:
-            error = seen.get("crashed") or seen.get("threw") or {}
-            return {"fault": {"setup": f"the constructor failed: {error.get('name')}: {error.get('message')}"}}
+            raised = seen.get("crashed") or seen.get("threw") or {}
+            return {"fault": {"setup": f"the constructor failed: {raised.get('name')}: {raised.get('message')}"}}
         calls.append(seen)
         if trace.steps_left < 0:
             break

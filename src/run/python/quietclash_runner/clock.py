@@ -60,6 +60,9 @@ def install() -> None:
     def at_now(convert: Callable[[float], object]) -> Callable[..., object]:
         return lambda seconds=None: convert(now() if seconds is None else seconds)
 
+    def in_nanoseconds(read: Callable[[], float]) -> Callable[[], int]:
+        return lambda: int(read() * 1e9)
+
     strftime, localtime = time.strftime, at_now(time.localtime)
     pinned: dict[str, Callable[..., object]] = {
         "sleep": sleep,
@@ -69,7 +72,7 @@ def install() -> None:
         "strftime": lambda form, moment=None: strftime(form, moment or localtime()),  # type: ignore[arg-type]
     }
     for name, read in [("time", now), ("monotonic", uptime), ("perf_counter", uptime), ("process_time", uptime)]:
-        pinned |= {name: read, f"{name}_ns": lambda read=read: int(read() * 1e9)}
+        pinned |= {name: read, f"{name}_ns": in_nanoseconds(read)}
     # Like the built-ins that they replace, these must not become methods when a class holds them.
     vars(time).update({name: staticmethod(function) for name, function in pinned.items()})
     vars(os).update(urandom=staticmethod(urandom), getpid=staticmethod(lambda: 4242))

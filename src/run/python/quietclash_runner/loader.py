@@ -137,7 +137,9 @@ class World:
         if found and not (installed and installed.origin):
             self.modules[name] = None
             spec = ModuleSpec(name, None, is_package=True)
-            spec.submodule_search_locations = found["folders"] + list(installed and installed.submodule_search_locations or ())
+            spec.submodule_search_locations = found["folders"] + list(
+                (installed and installed.submodule_search_locations) or ()
+            )
             return spec
         if installed and installed.loader and name in ON_IMPORT:
             load = installed.loader.exec_module

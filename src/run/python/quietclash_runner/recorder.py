@@ -34,7 +34,12 @@ def describe(value: object, depth: int = 0) -> object:
         return {"number": value}
     if kind.__name__ in ("Decimal", "PosixPath"):
         return {"cast": ["decimal.Decimal" if kind.__name__ == "Decimal" else "pathlib.Path", {"text": str(value)}]}
-    if isinstance(value, (list, tuple, set, dict)) and kind.__module__ == "builtins" and depth < MAX_DEPTH and len(value) <= MAX_ITEMS:
+    if (
+        isinstance(value, (list, tuple, set, dict))
+        and kind.__module__ == "builtins"
+        and depth < MAX_DEPTH
+        and len(value) <= MAX_ITEMS
+    ):
         if isinstance(value, dict):
             return {"dictionary": [[describe(part, depth + 1) for part in entry] for entry in value.items()]}
         return {kind.__name__: [describe(item, depth + 1) for item in value]}
@@ -76,6 +81,6 @@ class Recorder:
                 calls.append(given)
         return self.follow if file else None
 
-    def passes(self) -> Iterator[dict[str, object]]:
+    def passes(self) -> Iterator[object]:
         for (file, checkpoint), calls in self.calls.items():
             yield from ({"file": file, "checkpoint": checkpoint, "args": args} for args in calls)

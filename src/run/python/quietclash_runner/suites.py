@@ -112,7 +112,7 @@ class UnittestResult(unittest.TestResult):
 
     addFailure = addError  # noqa: N815
 
-    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:  # noqa: N802, ARG002
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:  # noqa: N802
         if err:
             self.addError(test, err)
 

@@ -116,7 +116,8 @@ def arguments(described: list[Described], find: Find) -> Arguments:
 def call(function: Any, given: Arguments) -> Any:
     """Leaves out the keywords that only another world's version of the function has."""
     positional, keywords = given
-    inner = function.__init__ if isinstance(function, type) else function
+    is_class = isinstance(function, type)
+    inner = function.__init__ if is_class else function
     while keywords and hasattr(inner, "__wrapped__"):
         inner = inner.__wrapped__
     code = getattr(inner, "__code__", None)
@@ -125,7 +126,7 @@ def call(function: Any, given: Arguments) -> Any:
         return function(*positional, **keywords)
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     keywords = {name: value for name, value in keywords.items() if name in names}
-    by_position = names[isinstance(function, type) or hasattr(function, "__self__") : code.co_argcount]
+    by_position = names[is_class or hasattr(function, "__self__") : code.co_argcount]
     # A parameter that one side put among the others takes its place there.
     positional = list(positional)
     for index, name in enumerate(by_position):
