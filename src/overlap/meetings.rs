@@ -77,12 +77,13 @@ struct Finder<'c> {
     state: [Vec<(Sym, Arc<Touched>)>; 2],
 }
 
-/// The meetings at each changed symbol that is wanted, and in untouched code.
+/// The meetings at each changed symbol that is wanted, and in untouched code, for as long as there is time.
 pub fn meetings<'c>(
     comparison: &'c Comparison,
     graph: &'c Graph<'c>,
     is_wanted: &dyn Fn(Side, &Sym) -> bool,
     importers: &dyn Fn() -> &'c Importers<'c>,
+    has_time: &(dyn Fn() -> bool + Sync),
 ) -> Vec<Meeting> {
     let changed = |side| comparison.changed(side).filter(|symbol| is_product_code(symbol));
     if Side::BOTH.into_iter().any(|side| comparison.changed(side).next().is_none()) {
@@ -100,8 +101,16 @@ pub fn meetings<'c>(
     let finder = Finder { comparison, graph, classes, state };
     let wanted = |side| changed(side).filter(move |symbol| symbol.kind != SymbolKind::Data && is_wanted(side, symbol));
     let starts: BTreeMap<Key, &Sym> = Side::BOTH.into_iter().flat_map(wanted).map(|it| (it.key(), it)).collect();
-    let mut found: Vec<Meeting> = starts.par_iter().flat_map_iter(|(_, symbol)| finder.around(symbol)).collect();
-    for joiner in joins::untouched_joiners(comparison, graph, importers) {
+    let mut found: Vec<Meeting> = Vec::new();
+    // The side that changed less is the likelier to be new code on top of the other.
+    let smaller = Side::BOTH.into_iter().min_by_key(|&side| changed(side).count()).unwrap_or(Side::A);
+    let (first, later): (Vec<&Sym>, Vec<&Sym>) =
+        starts.into_values().partition(|it| comparison.has_changed(smaller, it));
+    for starts in [first, later] {
+        found.par_extend(starts.par_iter().filter(|_| has_time()).flat_map_iter(|symbol| finder.around(symbol)));
+    }
+    let joiners = if has_time() { joins::untouched_joiners(comparison, graph, importers) } else { Vec::new() };
+    for joiner in joiners.into_iter().take_while(|_| has_time()) {
         found.extend(finder.around(&joiner));
     }
     found.sort_by_key(|meeting| (meeting.target.key(), std::cmp::Reverse(meeting.causes.len())));

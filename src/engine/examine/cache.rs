@@ -38,10 +38,7 @@ pub(crate) fn environment_fingerprint(repo: &Repo) -> String {
     let checkouts = repo.checkouts();
     let marks = checkouts.iter().flat_map(|checkout| INSTALL_MARKS.map(|mark| checkout.join(mark)));
     let stamps: Vec<_> = marks.chain(std::env::current_exe()).filter_map(|path| stamp(&path)).collect();
-    // Finding Python may mean asking a version manager, which takes longer than a small check.
-    let has_python =
-        checkouts.first().is_some_and(|checkout| crate::run::languages_in_sight(checkout).contains_key("python"));
-    let python = has_python.then(|| Interpreter::find(&checkouts).map(|python| python.fingerprint()).ok());
+    let python = Interpreter::fingerprint(&checkouts);
     format!("{:?} {python:?} {stamps:?}", Runtime::node(repo.checkout()).map(|node| node.fingerprint).ok())
 }
 

@@ -90,12 +90,28 @@ impl Round {
             |it: &'_ Pairing| Graph::new(&result, Side::BOTH.into_iter().flat_map(|side| it.comparison.changed(side)));
         let graphs: Vec<_> = pairings.iter().map(graph_of).collect();
         let mut met = Vec::new();
+        let kept_for_running = lab.control.remaining() / 2;
+        let has_time = || lab.control.remaining() > kept_for_running && !lab.control.is_cancelled();
         for (pairing, graph) in pairings.iter().zip(&graphs) {
             lab.ensure_wanted()?;
             round.withhold_dependencies(lab, pairing);
             round.read(lab, pairing, graph);
-            let meetings =
-                meetings(&pairing.comparison, graph, &|side, symbol| pairing.wants(side, symbol), &importers);
+            let meetings = meetings(
+                &pairing.comparison,
+                graph,
+                &|side, symbol| pairing.wants(side, symbol),
+                &importers,
+                &has_time,
+            );
+            if !has_time() {
+                lab.note_unrepeatable();
+                round.skips.push(Skip {
+                    symbol: pairing.parties.each_ref().map(|party| party.name()).join(" and "),
+                    reason: "the changes are too large to find every place where they meet in time".into(),
+                    remedy: "Check again with a longer deadline, or bring the branches up to date first.".into(),
+                    ..Skip::default()
+                });
+            }
             met.push(Met { pairing, graph, meetings });
         }
 

@@ -98,7 +98,17 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
             let (class, name) = (user.parent()?, reference.path.first()?);
             let assigns = |it: &Use| it.access == Access::Write && it.reference.path.last() == Some(name);
             let family = world.lineage(&class);
-            let assigned = family.iter().flat_map(|class| &class.outline.symbols).any(|it| it.uses.iter().any(assigns));
+            // Code that never names the class is assigning to something else.
+            let is_near = |it: &&crate::code::Symbol| {
+                let names = |class: &Sym| it.uses.iter().any(|used| used.reference.last_name() == Some(&class.name));
+                it.owner.is_some()
+                    || family.iter().any(names)
+                    || class.language().is_none_or(|it| it.keys_are_members())
+            };
+            let assigned = family
+                .iter()
+                .flat_map(|class| &class.outline.symbols)
+                .any(|it| it.uses.iter().any(assigns) && is_near(&it));
             (!assigned && absent_member(world, &class, std::slice::from_ref(name)).is_some())
                 .then(|| missing(&class, name))
         }
@@ -109,8 +119,8 @@ fn fault_of_use(world: &World, user: &Sym, used: &Use) -> Option<Fault> {
 /// The first of `path` that `owner`, being a class or a plain table, does not have.
 fn absent_member<'p>(world: &World, owner: &Sym, path: &'p [Name]) -> Option<&'p Name> {
     if owner.is_class() && (!owner.is_enumeration || path.first().is_some_and(|it| owner.member(it).is_some())) {
-        let is_it = |member: &Sym| member.short_name().trim_end_matches('=') == &*path[0];
-        return path.first().filter(|_| !world.all_members(owner).iter().any(is_it));
+        let has = |class: &Sym| class.member(&path[0]).or_else(|| class.member(&format!("{}=", path[0]))).is_some();
+        return path.first().filter(|_| !world.lineage(owner).iter().any(has));
     }
     let mut body = Some(&owner.body)
         .filter(|_| owner.is_enumeration || owner.language().is_none_or(|it| it.keys_are_members()))?;

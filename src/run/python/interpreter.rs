@@ -71,19 +71,26 @@ impl Interpreter {
         self.runtime.readable.iter().chain(&self.sites).cloned().collect()
     }
 
-    /// Changes with the interpreter, and whenever a package is installed or removed.
-    pub fn fingerprint(&self) -> String {
-        let own = self.runtime.program.ancestors().nth(2).filter(|_| self.uses_system);
-        let system = own.into_iter().flat_map(|prefix| [sites_in(prefix), sites_in(&prefix.join("local"))]).flatten();
-        let changed: Vec<_> = self
-            .sites
-            .iter()
-            .cloned()
-            .chain(system)
-            .map(|it| it.metadata().and_then(|it| it.modified()).ok())
-            .collect();
-        format!("{} {changed:?}", self.runtime.fingerprint)
+    /// Changes with the interpreter, and whenever a package is installed or removed. It starts no program.
+    pub fn fingerprint(checkouts: &[PathBuf]) -> String {
+        let environment = environment(checkouts);
+        let on_path = || find_program("python3").map(|it| behind_pyenv(&it, checkouts.first()).unwrap_or(it));
+        let program = environment.as_ref().map(|it| it.join("bin/python")).or_else(on_path);
+        let program = program.and_then(|it| it.canonicalize().ok());
+        let own = program.iter().filter_map(|it| it.ancestors().nth(2)).flat_map(|it| [it.into(), it.join("local")]);
+        let prefixes = own.chain(environment).chain(std::env::home_dir().map(|home| home.join(".local")));
+        let watched = prefixes.flat_map(|prefix| sites_in(&prefix)).chain(program.clone());
+        format!("{program:?} {:?}", Vec::from_iter(watched.map(|it| it.metadata().and_then(|it| it.modified()).ok())))
     }
+}
+
+/// The version that pyenv's shim would choose, which takes it longer than a small check.
+fn behind_pyenv(shim: &Path, project: Option<&PathBuf>) -> Option<PathBuf> {
+    let root = shim.parent().filter(|folder| folder.ends_with("shims"))?.parent()?;
+    let local = project.into_iter().flat_map(|it| it.ancestors()).map(|folder| folder.join(".python-version"));
+    let written = || local.chain([root.join("version")]).find_map(|file| fs::read_to_string(file).ok());
+    let chosen = std::env::var("PYENV_VERSION").ok().or_else(written)?;
+    Some(root.join("versions").join(chosen.split_whitespace().next()?).join("bin/python3")).filter(|it| it.exists())
 }
 
 /// Version managers, and macOS, put a small program in Python's place that must be asked.
@@ -92,7 +99,8 @@ fn real_program(on_path: &Path, project: Option<&PathBuf>) -> Result<PathBuf> {
         let name = program.file_name().unwrap_or_default();
         program.ancestors().nth(2).is_some_and(|prefix| prefix.join("lib").join(name).join("os.py").is_file())
     };
-    if let Some(program) = on_path.canonicalize().ok().filter(is_real) {
+    if let Some(program) = behind_pyenv(on_path, project).unwrap_or(on_path.into()).canonicalize().ok().filter(is_real)
+    {
         return Ok(program);
     }
     let mut command = Command::new(on_path);
