@@ -176,6 +176,11 @@ impl Symbol {
         self.function().is_some() && is_plain(&call.callee) && !is_of_list
     }
 
+    /// Whether its name warns callers off. `__getitem__` and its like are called by the language itself.
+    pub fn looks_private(&self) -> bool {
+        self.short_name().starts_with('_') && !self.short_name().ends_with("__")
+    }
+
     pub fn is_callable(&self) -> bool {
         use SymbolKind::*;
         matches!(self.kind, Function | Method | Getter | Constructor)

@@ -230,7 +230,7 @@ impl Finder<'_> {
         let home = author.filter(|_| self.comparison.is_new(target)).map_or(Role::Fork, Role::Of);
         let mut usable: Vec<(Sym, Touched)> = Vec::new();
         for (index, candidate) in candidates.into_iter().enumerate() {
-            let is_public = !candidate.private && !candidate.short_name().starts_with('_') && can_be_called(&candidate);
+            let is_public = !candidate.private && !candidate.looks_private() && can_be_called(&candidate);
             let is_call = candidate.is_callable() && candidate.kind != SymbolKind::Constructor && !candidate.is_class();
             let is_listed = candidate == *target || usable.iter().any(|(listed, _)| *listed == candidate);
             if is_public && is_call && !is_listed && is_reachable_from_outside(&candidate) {

@@ -28,6 +28,10 @@ const TRANSPARENT: [&str; 14] = [
     "atomic",
 ];
 
+/// The special methods that callers use as they would any other.
+const OPERATORS: [&str; 8] =
+    ["__call__", "__contains__", "__delitem__", "__getitem__", "__init__", "__iter__", "__len__", "__setitem__"];
+
 /// The names that lead from the module to the class being read. It is empty at the top level.
 pub type Owner<'o> = &'o [Name];
 
@@ -251,7 +255,7 @@ impl<'t> Lowering<'t> {
         let first = definition(node).field("body").and_then(Node::first).filter(|it| tokens::is_prose(*it));
         Symbol {
             owner: (!owner.is_empty()).then(|| owner.join(".").into()),
-            private: name.starts_with('_') && !name.ends_with("__"),
+            private: name.starts_with('_') && !OPERATORS.contains(&name),
             lines: node.lines(),
             tokens: tokens::of(node),
             type_uses: take(&mut self.type_uses),

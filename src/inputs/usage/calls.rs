@@ -212,6 +212,10 @@ impl Usage<'_> {
 
     pub(super) fn invoke(&mut self, callee: &Known, args: &[Known]) -> Known {
         self.each(callee, |this, one| match one {
+            // A method that is called on its class takes the instance first.
+            Known::Closure(function, frame) if this.is_strict() && frame.is_unbound() && !args.is_empty() => {
+                this.run(function, &Rc::new(Frame { user: frame.user.clone(), this: args[0].clone() }), &args[1..])
+            }
             Known::Closure(function, frame) => this.run(function, frame, args),
             Known::Class(class) => this.construct(class, None, args),
             Known::Slot(id) => {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Examples;
-use crate::code::{Builtin, Function, Key, Language, Literal, LocalId, Name, Sym, World};
+use crate::code::{Builtin, Function, Key, Language, Literal, LocalId, Name, Sym, SymbolKind, World};
 pub use shapes::Shaper;
 use slots::{Slot, SlotId};
 
@@ -85,6 +85,12 @@ pub struct Entry {
     follow_ups: Vec<(Option<Name>, Entry)>,
     /// The symbol whose declared result says how to go on, and its world.
     declared_by: Option<(Sym, usize)>,
+}
+
+impl Frame {
+    fn is_unbound(&self) -> bool {
+        matches!(self.this, Known::Class(_)) && matches!(self.user.kind, SymbolKind::Method | SymbolKind::Constructor)
+    }
 }
 
 impl Known {

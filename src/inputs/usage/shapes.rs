@@ -62,7 +62,13 @@ impl<'u> Shaper<'u> {
             shape = Shape::either([shape, Shape::Rare(Box::new(Shape::Exactly(Value::Null)))]);
         }
         if slot.is_keyword {
-            shape = Shape::Keyword(Box::new(shape));
+            // A stand-in for a function that the code supplies by default would mostly stop it from working.
+            if optional && !slot.takes_null && matches!(shape, Shape::Function(..)) && slot.declared[0].is_none() {
+                shape = Shape::Never;
+            }
+            if !matches!(shape, Shape::Never) {
+                shape = Shape::Keyword(Box::new(shape));
+            }
         }
         Part { name: slot.name.clone(), optional, rare: slot.phase > 0 && optional, usual: slot.listed, shape }
     }

@@ -127,6 +127,8 @@ impl<'s> Search<'s> {
             let callee = Callee::Code { file: call.file.as_str().into(), code: expression(&call.code).into() };
             given.push((Case::of(Call::new(callee, Vec::new())), Origin::Guided));
         }
+        // A word that both sides bring in is no option of either's.
+        let [of_a, of_b] = Side::BOTH.map(|side| new_words(comparison, meeting, side));
         Self {
             meeting,
             examples,
@@ -139,7 +141,7 @@ impl<'s> Search<'s> {
             showing: Default::default(),
             covered: FxHashSet::default(),
             work: 0,
-            new_words: Side::BOTH.map(|side| new_words(comparison, meeting, side)),
+            new_words: [&of_a - &of_b, &of_b - &of_a],
         }
     }
 
