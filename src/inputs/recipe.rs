@@ -30,6 +30,8 @@ pub struct Recipe {
     /// Patterns in the code, and the ones that it was seen to build.
     pub patterns: Vec<Name>,
     pub preload: Vec<Key>,
+    /// The words that the sides introduced.
+    pub new_words: Vec<Name>,
     /// A type of its inputs changed so that no one input fits both worlds.
     pub is_retyped: bool,
     /// Whole calls that someone wrote down, each with the file that shows it.
@@ -100,6 +102,7 @@ impl Recipe {
             numbers: Vec::new(),
             patterns: Vec::new(),
             preload: Vec::new(),
+            new_words: Vec::new(),
             is_retyped: shaper.is_retyped.get(),
             examples: Vec::new(),
         };

@@ -41,7 +41,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn text(&mut self, hints: &TextHints, name: &str) -> String {
-        if let Some(word) = self.pick(&hints.rare_words).filter(|_| self.edge(35)) {
+        let new = hints.words.iter().filter(|word| self.recipe.new_words.contains(word));
+        let rare: Vec<_> = hints.rare_words.iter().chain(new).collect();
+        if let Some(word) = self.pick(&rare).filter(|_| self.edge(35)) {
             return word.to_string();
         }
         // The code may cut the text up before it looks for a word.

@@ -70,7 +70,13 @@ impl<'u> Shaper<'u> {
                 shape = Shape::Keyword(Box::new(shape));
             }
         }
-        Part { name: slot.name.clone(), optional, rare: slot.phase > 0 && optional, usual: slot.listed, shape }
+        Part {
+            name: slot.name.clone(),
+            optional,
+            rare: slot.phase > 0 && optional,
+            usual: slot.listed && meaning(&slot.name) != Meaning::Options,
+            shape,
+        }
     }
 
     fn slot(&self, id: SlotId) -> &Slot {
@@ -239,7 +245,9 @@ impl<'u> Shaper<'u> {
             if let Some(record) = kinds.iter().position(|kind| *kind == Kind::Record) {
                 shapes.remove(record);
             }
-            shapes.insert(if methods.is_empty() { shapes.len() } else { 0 }, instance);
+            // Code that takes text or an instance is mostly given text.
+            let is_usual = !methods.is_empty() && kinds.first() != Some(&Kind::Text);
+            shapes.insert(if is_usual { 0 } else { shapes.len() }, instance);
         }
         let mut shapes = shapes.into_iter();
         let first = shapes.next().unwrap_or_else(|| match &slot.examples[..] {

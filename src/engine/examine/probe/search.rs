@@ -104,6 +104,8 @@ impl<'s> Search<'s> {
             _ => ([Role::Merge, Role::Fork], false),
         };
         let mut recipe = recipe(comparison, roles, target, meeting, examples);
+        let new_words = Side::BOTH.map(|side| new_words(comparison, meeting, side));
+        recipe.new_words = new_words.iter().flatten().cloned().collect();
         let statements = meeting
             .causes
             .iter()
