@@ -2,8 +2,20 @@
 'use strict';
 const { writeFileSync } = require('node:fs');
 
-/** @param {import('node:events').EventEmitter} runner */
+/** @typedef {{ bail(on: boolean): void, suites: Suite[] }} Suite */
+
+/**
+ * Every test needs a result, whatever the project's settings say.
+ * @param {Suite} suite
+ */
+function neverBail(suite) {
+  suite.bail(false);
+  suite.suites.forEach(neverBail);
+}
+
+/** @param {import('node:events').EventEmitter & { suite: Suite }} runner */
 module.exports = function Reporter(runner) {
+  neverBail(runner.suite);
   const path = String(process.env.QUIETCLASH_REPORT);
   /** @type {{ event: string, file?: string, title: string, message?: string, stack?: string }[]} */
   const tests = [];

@@ -104,8 +104,8 @@ impl<'s> Search<'s> {
             _ => ([Role::Merge, Role::Fork], false),
         };
         let mut recipe = recipe(comparison, roles, target, meeting, examples);
-        let new_words = Side::BOTH.map(|side| new_words(comparison, meeting, side));
-        recipe.new_words = new_words.iter().flatten().cloned().collect();
+        let [of_a, of_b] = Side::BOTH.map(|side| new_words(comparison, meeting, side));
+        recipe.new_words = of_a.union(&of_b).cloned().collect();
         let statements = meeting
             .causes
             .iter()
@@ -130,7 +130,6 @@ impl<'s> Search<'s> {
             given.push((Case::of(Call::new(callee, Vec::new())), Origin::Guided));
         }
         // A word that both sides bring in is no option of either's.
-        let [of_a, of_b] = Side::BOTH.map(|side| new_words(comparison, meeting, side));
         Self {
             meeting,
             examples,
