@@ -171,6 +171,7 @@ fn assertions(subject: &str, expected: &Seen, lines: &mut Vec<String>) {
                 fields.iter().for_each(|(key, it)| assertions(&format!("{subject}[{}]", json!(key)), it, lines));
             }
             (None, _) => assertions(&format!("list({subject}.values())"), &fields.values().cloned().collect(), lines),
+            (Some("argument"), _) => {}
             (Some("Set"), _) => assertions(&format!("sorted({subject}, key=repr)"), &expected["items"], lines),
             (Some("bytes"), Some(text)) => assertions(&format!("{subject}.decode(\"latin1\")"), text, lines),
             (Some("datetime"), Some(text)) => assertions(&format!("{subject}.isoformat()"), text, lines),

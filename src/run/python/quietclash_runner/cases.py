@@ -63,7 +63,8 @@ class Run:
         )
 
     def watch(self, start: Callable[[], object], given: values.Arguments, *, settles: bool = True) -> tuple[Seen, Any]:
-        args = enumerate([*given[0], *given[1].values()])
+        observe.arguments = [*given[0], *given[1].values()]
+        args = enumerate(observe.arguments)
         before = [(index, arg, observe.observe(arg)) for index, arg in args if type(arg) not in UNCHANGING]
         seen: Seen = {}
         value, observe.receiver = None, self.receiver

@@ -24,6 +24,8 @@ MAX_EFFECTS = 200
 PROPERTY_DEPTH = 2
 
 receiver: object = None
+# The arguments of the call in hand.
+arguments: list[object] = []
 # The names of the world's own modules.
 own_modules: Mapping[str, object] = {}
 
@@ -95,6 +97,12 @@ class Observer:
     def key(self, key: object) -> str:
         return key if type(key) is str and key != "$" else str(self.tree(key))
 
+    def field(self, value: object) -> object:
+        """An object that is only held, as it was given, says nothing about the code that holds it."""
+        is_given = type(value).__module__ in own_modules and not isinstance(value, Enum)
+        positions = [at + 1 for at, given in enumerate(arguments) if is_given and given is value]
+        return {"$": "argument", "text": positions[0]} if positions else self.tree(value)
+
     def instance(self, value: Any, kind: type) -> object:
         fields: dict[str, object] = {"$": kind.__name__}
         is_own = kind.__module__ in own_modules
@@ -117,7 +125,7 @@ class Observer:
         for name in names:
             if name[0] != "_" and name not in fields:
                 try:
-                    fields[name] = self.tree(getattr(value, name))
+                    fields[name] = self.field(getattr(value, name))
                 except Exception:
                     continue
         return fields
