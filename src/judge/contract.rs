@@ -111,6 +111,8 @@ pub fn weigh(
         let (severity, way) = match signal.kind {
             SignalKind::EffectLost => (of_effect, Way::EffectLost),
             SignalKind::EffectGained => (of_effect, Way::EffectGained),
+            // The target may only have steered a later call into the other side's own, intended change.
+            SignalKind::Differs(it) if signal.call > trial.target && signals.len() < 3 => by_cause(it, trial, false)?,
             SignalKind::Differs(it) => {
                 by_cause(it, trial, is_broad || is_hidden && (trial.target > 0 || signal.call > trial.target))?
             }
