@@ -61,6 +61,11 @@ pub trait Language: Send + Sync {
         None
     }
 
+    /// Whether this is a module for starting other programs, whose runs the tests' recorder can follow.
+    fn starts_programs(&self, _specifier: &str) -> bool {
+        false
+    }
+
     /// Whether every module has this name without declaring it.
     fn is_predefined(&self, _name: &str) -> bool {
         false

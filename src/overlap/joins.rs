@@ -67,6 +67,7 @@ pub fn untouched_joiners<'c>(
             };
             if taken < MAX_PER_PAIR
                 && symbol.is_callable()
+                && is_product_code(&symbol)
                 && is_untouched(&symbol)
                 && !is_above_another()
                 && !only_constructs()

@@ -1,6 +1,7 @@
 //! What each side changed, where the changes meet, and which links the merge breaks.
 
 mod changes;
+mod copies;
 mod graph;
 mod hazards;
 mod importers;
@@ -10,6 +11,7 @@ mod meetings;
 mod state;
 
 pub use changes::{Comparison, Role, Side};
+pub use copies::without_copies;
 pub use graph::{Graph, Reach};
 pub use hazards::hazards;
 pub use importers::Importers;

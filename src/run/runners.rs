@@ -107,6 +107,11 @@ impl Runners {
         amend(&mut self.0.terms.write().unwrap_or_else(PoisonError::into_inner));
     }
 
+    /// The packages that must not be used, each with the reason.
+    pub fn withheld(&self) -> BTreeMap<String, String> {
+        self.0.terms.read().unwrap_or_else(PoisonError::into_inner).withheld.clone()
+    }
+
     pub fn driver(&self, language: &'static dyn Language) -> Result<Arc<dyn Driver>> {
         let mut drivers = lock(&self.0.drivers);
         if let Some(driver) = drivers.get(language.name()) {

@@ -89,6 +89,10 @@ impl Language for JavaScript {
         Box::new(Resolver::new(files))
     }
 
+    fn starts_programs(&self, specifier: &str) -> bool {
+        matches!(specifier.trim_start_matches("node:"), "child_process" | "execa")
+    }
+
     fn method(&self, name: &str) -> Option<Builtin> {
         builtins::method(name)
     }

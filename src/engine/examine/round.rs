@@ -12,7 +12,7 @@ use super::{Lab, commands, findings, promises};
 use crate::code::js::unmet_dependencies;
 use crate::error::Result;
 use crate::judge::Severity;
-use crate::overlap::{Graph, Importers, Meeting, Role, Side, broken_links_in, hazards, meetings};
+use crate::overlap::{Graph, Importers, Meeting, Role, Side, broken_links_in, hazards, meetings, without_copies};
 use crate::report::{Finding, Kind, Place, Probe, PromiseResult, Report, Skip, SuiteResult};
 
 #[derive(Clone)]
@@ -103,6 +103,8 @@ impl Round {
                 &importers,
                 &has_time,
             );
+            let (meetings, copies) = without_copies(&pairing.comparison, meetings);
+            round.notes.extend(copies.iter().map(|(copy, original)| format!("What meets in {copy} is a copy of the code in {original}, and was run there.")));
             if !has_time() {
                 lab.note_unrepeatable();
                 round.skips.push(Skip {
@@ -125,8 +127,8 @@ impl Round {
                 tests.map(|tests| tests.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose(),
             )
         });
-        let mut probed = probed?;
-        probe::settle_skips(lab, &mut probed, &testing)?;
+        let (mut probed, tested) = (probed?, tested?.unwrap_or_default());
+        probe::settle_skips(lab, &mut probed, &testing, &tested)?;
         for it in probed {
             round.meetings.insert((it.meeting.target.file.to_string(), it.meeting.target.name.to_string()));
             round.findings.extend(it.found);
@@ -138,7 +140,7 @@ impl Round {
             probe::judge_calls(lab, pairing, &mut round)?;
         }
         round.keep_one_per_cause();
-        testing.judge(tested?.unwrap_or_default(), &mut round)?;
+        testing.judge(tested, &mut round)?;
         commands::judge(lab, &result, &pairings, &mut round)?;
         promises::judge(lab, set, &pairings, &mut round)?;
         round.excuse_examples();

@@ -31,6 +31,7 @@ const { checkpoints, trace, unavailable } = require('./trace.cjs');
  * @property {string} root where the world appears
  * @property {(name: string) => unknown} builtin
  * @property {boolean} lenient whether a missing package gets a stand-in
+ * @property {Map<string, unknown>} [provided] packages that the runner plays itself
  */
 
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname', '$$hit', '$$scope', '$$keep', '$$meant']
@@ -151,9 +152,10 @@ class Loader {
    * @returns {Module}
    */
   load(from, specifier) {
-    const source = this.find(from, specifier);
     /** @type {(exports: unknown) => Module} */
     const holding = (exports) => ({ exports, scopes: [], kept: new Map() });
+    if (this.host.provided?.has(specifier)) return holding(this.host.provided.get(specifier));
+    const source = this.find(from, specifier);
     if (source.builtin) return holding(this.host.builtin(source.builtin));
     // A package tries its optional dependencies, and expects to be told.
     if (source.missing && this.host.lenient && !from.includes('node_modules/')) {

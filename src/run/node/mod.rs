@@ -25,9 +25,10 @@ const HEAP_MEGABYTES: u32 = 512;
 macro_rules! parts {
     ($($name:literal)*) => { [$(($name, include_str!($name))),*] };
 }
-const PARTS: [(&str, &str); 16] = parts!(
-    "main.cjs" "cases.cjs" "channel.cjs" "clock.cjs" "decorators.cjs" "files.cjs" "loader.cjs" "observe.cjs" "outside.cjs"
-    "probe.cjs" "realm.cjs" "sandbox.cjs" "script.cjs" "settle.cjs" "trace.cjs" "values.cjs"
+const PARTS: [(&str, &str); 19] = parts!(
+    "main.cjs" "cases.cjs" "channel.cjs" "clock.cjs" "decorators.cjs" "expect.cjs" "files.cjs" "loader.cjs" "mocks.cjs"
+    "observe.cjs" "outside.cjs" "probe.cjs" "realm.cjs" "sandbox.cjs" "script.cjs" "settle.cjs" "standin.cjs" "trace.cjs"
+    "values.cjs"
 );
 
 pub struct Node {
@@ -36,7 +37,7 @@ pub struct Node {
     modules: Modules,
 }
 
-/// The runner's parts as one file, which starts sooner than sixteen.
+/// The runner's parts as one file, which starts sooner than many.
 fn bundle() -> String {
     let parts: String =
         PARTS.iter().map(|(name, code)| format!("'./{name}': function (module, require) {{\n{code}}},\n")).collect();
@@ -100,7 +101,7 @@ impl Driver for Node {
         files: &[String],
         control: &Control,
     ) -> Result<Vec<(String, SuiteRun)>> {
-        self.run_by_framework(world, stage, files, None, control)
+        tests::Tests { node: self, world, stage, preload: None, control }.run(files)
     }
 
     fn record_tests(

@@ -32,10 +32,16 @@ async function report(events) {
   }
 }
 
+/** Standard output belongs to the channel. */
+function muteOutput() {
+  process.stdout.write = /** @type {any} */ ((/** @type {any[]} */ ...args) => (args.find((arg) => typeof arg === 'function')?.(), true));
+}
+
 /** @param {string} file */
 async function run(file) {
   Object.assign(globalThis, { [Symbol.for('quietclash.report')]: report });
-  process.stdout.write = /** @type {any} */ ((/** @type {any[]} */ ...args) => (args.find((arg) => typeof arg === 'function')?.(), true));
+  muteOutput();
+  process.argv.splice(1, Infinity, `${process.cwd()}/${file}`);
   let usesFramework = false;
   /** @param {string} name */
   const builtin = (name) => {
@@ -56,4 +62,4 @@ async function run(file) {
   if (!usesFramework) process.on('uncaughtException', fail);
 }
 
-module.exports = { run };
+module.exports = { failure, muteOutput, run };

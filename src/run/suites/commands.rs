@@ -159,7 +159,7 @@ pub fn run_command(stage: &Stage, command: &ProjectCommand, control: &Control) -
     let finished = run_to_end(&launch, command.timeout, control)?;
 
     let output = output::read(stage, command, &finished.stdout);
-    let mut run = SuiteRun { results: output.results, trouble: None, guards: finished.guards };
+    let mut run = SuiteRun { results: output.results, guards: finished.guards, ..SuiteRun::default() };
     let said = || last_words(&output.text);
     match (finished.stop, output.missing) {
         (Some(Stop::Cancelled), _) => return Err(Error::Cancelled),

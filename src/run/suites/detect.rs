@@ -83,12 +83,21 @@ pub(super) fn depends_on(package: &Value, name: &str) -> bool {
     ["devDependencies", "dependencies"].iter().any(|kind| !package[kind][name].is_null())
 }
 
+fn imports_in(source: &str) -> impl Iterator<Item = &str> {
+    let imports = pattern!(r#"(?:from|require *\(|import *\(?) *['"]([^'"\n]+)['"]"#).captures_iter(source);
+    imports.map(|import| import.extract::<1>().1[0])
+}
+
+pub fn imports_other_runner(source: &str) -> bool {
+    imports_in(source).any(|import| OTHER_RUNNERS.contains(&import))
+}
+
 /// The framework of a JavaScript or TypeScript test. `None` for a plain script, or a runner that is not supported.
 pub fn framework_of(tree: &Tree, test_file: &str) -> Option<Framework> {
     test_file.rsplit_once('.').filter(|(_, extension)| SCRIPT_EXTENSIONS.contains(extension))?;
     let source = text_of(tree, test_file).unwrap_or_default();
-    for import in pattern!(r#"(?:from|require *\(|import *\(?) *['"]([^'"\n]+)['"]"#).captures_iter(&source) {
-        match &import[1] {
+    for import in imports_in(&source) {
+        match import {
             "@jest/globals" => return Some(Framework::Jest),
             other if OTHER_RUNNERS.contains(&other) => return None,
             name if let Some(named) = FRAMEWORKS.into_iter().find(|known| known.name() == name) => return Some(named),

@@ -51,13 +51,18 @@ pub fn run_tests(
     for (folder, files) in packages {
         runner.run(folder, &files, &mut run)?;
     }
-    if let Some(file) = files.iter().find(|file| !run.results.iter().any(|result| result.file == **file)) {
-        run.note_trouble(format!(
-            "{} ran no test in {file}; its configuration may leave that file out",
-            framework.name()
-        ));
+    let without_result = files.iter().filter(|file| !run.results.iter().any(|result| result.file == **file));
+    run.left_out = without_result.filter(|_| run.trouble.is_none()).cloned().collect();
+    if let Some(file) = run.left_out.first().filter(|_| run.results.is_empty()) {
+        let trouble = format!("{} ran no test in {file}; its configuration may leave that file out", framework.name());
+        run.note_trouble(trouble);
     }
     Ok(run.settle(stage))
+}
+
+/// In `NODE_OPTIONS`, it reaches the programs that a test starts too.
+pub fn preload_option(preload: &Path) -> String {
+    format!("--require {}", Value::from(preload.to_string_lossy()))
 }
 
 struct Runner<'a> {
@@ -74,6 +79,7 @@ impl Runner<'_> {
         let name = self.framework.name();
         let Some(script) = self.installed_script(folder) else {
             run.note_trouble(format!("{name} is not installed; install the project's dependencies in the checkout"));
+            run.cannot_start = true;
             return Ok(());
         };
         let report_path = self.stage.report_path();
@@ -101,10 +107,14 @@ impl Runner<'_> {
                 run.results.extend(results);
             }
             (None, Some(stop)) => run.note_trouble(format!("{name} {stop}")),
+            (None, None) if lacks_tool(&finished.stderr) => {
+                run.note_trouble(format!("{name} cannot start: {}", said()));
+                run.cannot_start = true;
+            }
             // Mocha gives up on all files when one does not load.
             (None, None) if self.framework == Framework::Mocha && !finished.success => match files {
                 [file] => run.results.push(TestResult::new(file, "", Status::Errored, said())),
-                _ => files.chunks(1).try_for_each(|file| self.run(folder, file, run))?,
+                _ => files.chunks(files.len().div_ceil(2)).try_for_each(|half| self.run(folder, half, run))?,
             },
             (None, None) => run.note_trouble(format!("{name} exited without a report: {}", said())),
         }
@@ -145,8 +155,7 @@ impl Runner<'_> {
         launch.prefer_programs_in(&launch.cwd.join("node_modules/.bin"));
         launch.readable.extend(self.node.readable.iter().cloned().chain(self.preload.map(Path::to_owned)));
         let mut node_options = self.follow_script(folder, &mut launch);
-        node_options
-            .extend(self.preload.map(|preload| format!("--require {}", Value::from(preload.to_string_lossy()))));
+        node_options.extend(self.preload.map(preload_option));
         launch.set_env("NODE_OPTIONS", node_options.join(" "));
         launch
     }
@@ -198,6 +207,15 @@ impl Runner<'_> {
         }
         node_options
     }
+}
+
+/// Whether a framework gave up because what is installed is not what the project's settings ask for.
+fn lacks_tool(stderr: &str) -> bool {
+    let signs = pattern!(concat!(
+        r#"Cannot find (?:module|package) ['"][@a-z]|Couldn't find preset|Unknown plugin|is DEPRECATED and no longer"#,
+        r"|Validation Error[^●]*(?:not|cannot be) found|Requires Babel"
+    ));
+    signs.is_match(stderr)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

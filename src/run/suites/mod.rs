@@ -11,8 +11,9 @@ mod stage;
 mod toolchains;
 
 pub use commands::{ProjectCommand, Purpose, commands_for, run_command, type_check_commands};
-pub use detect::{Framework, framework_of, is_test_file};
-pub use frameworks::run_tests;
+pub use detect::{Framework, framework_of, imports_other_runner, is_test_file};
+pub use frameworks::{preload_option, run_tests};
+pub use packages::nearest_with;
 pub use results::{Status, SuiteRun, TestResult};
 pub use stage::Stage;
 

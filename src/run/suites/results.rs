@@ -34,6 +34,12 @@ pub struct SuiteRun {
     /// Why some of what was asked for has no verdict. The results that there are still hold.
     pub trouble: Option<String>,
     pub guards: Vec<String>,
+    /// The trouble is that the framework, or a tool that it needs, is not installed.
+    pub cannot_start: bool,
+    /// The files that the project's own configuration keeps out of its suite.
+    pub left_out: Vec<String>,
+    /// Why the runner's own `describe` and `it` took the framework's place.
+    pub stood_in_because: Option<String>,
 }
 
 impl TestResult {
@@ -56,7 +62,7 @@ impl SuiteRun {
 
     pub fn join(mut self, other: Self) -> Self {
         self.results.extend(other.results);
-        Self { results: self.results, trouble: self.trouble.or(other.trouble), guards: other.guards }
+        Self { trouble: self.trouble.or(other.trouble), guards: other.guards, ..self }
     }
 
     pub(super) fn troubled(trouble: impl Into<String>) -> Self {
@@ -109,6 +115,9 @@ fn excuse_in(message: &str) -> Option<String> {
     // Vitest's report keeps only the placeholder that it made for a timeout's stack.
     if timeout.is_match(message) || message.starts_with("Error: STACK_TRACE_ERROR") {
         return Some("timed out".into());
+    }
+    if let Some(missing) = pattern!("the (?:package|merge asks for) .* is not installed").find(message) {
+        return Some(format!("could not run: {}", missing.as_str()));
     }
     denial.find(message).map(|denied| format!("was stopped by confinement: {}", last_words(denied.as_str())))
 }

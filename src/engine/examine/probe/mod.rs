@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use supplied::judge_calls;
 
 use super::round::{Found, Met};
-use super::testing::Testing;
+use super::testing::{Runs, Testing};
 use super::{Lab, findings};
 use crate::code::SymbolKind;
 use crate::error::Result;
@@ -214,7 +214,7 @@ impl Probed<'_> {
 }
 
 /// Lifts the skips whose lines ran after all: below another meeting, on arguments from the tests, or in passing tests.
-pub fn settle_skips(lab: &Lab, probed: &mut [Probed], testing: &Testing) -> Result<()> {
+pub fn settle_skips(lab: &Lab, probed: &mut [Probed], testing: &Testing, tested: &Runs) -> Result<()> {
     for index in 0..probed.len() {
         let (own, target) = (&probed[index], &probed[index].meeting.target);
         let passes_through = |other: &&Probed| {
@@ -232,7 +232,7 @@ pub fn settle_skips(lab: &Lab, probed: &mut [Probed], testing: &Testing) -> Resu
         it.unmet.iter().flatten().map(|(file, _)| file.clone()).chain([it.meeting.target.file.to_string()])
     });
     let targets: Vec<_> = open.iter().map(|it| it.meeting.target.clone()).collect();
-    let recording = testing.record(&targets, watched.collect())?;
+    let recording = testing.record(tested, &targets, watched.collect())?;
     open.par_iter_mut().try_for_each(|it| {
         let arguments = recording.arguments(&it.meeting.target);
         if !arguments.is_empty() {

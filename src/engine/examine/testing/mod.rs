@@ -4,7 +4,7 @@ mod recording;
 mod selection;
 mod verdicts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use recording::record;
@@ -17,7 +17,7 @@ use crate::code::{Sym, World, language_of};
 use crate::error::Result;
 use crate::overlap::Importers;
 use crate::report::Skip;
-use crate::run::suites::{Stage, Status, SuiteRun};
+use crate::run::suites::{Stage, Status, SuiteRun, TestResult};
 use selection::Chosen;
 
 /// What each framework reported.
@@ -43,8 +43,23 @@ pub fn run(lab: &Lab, world: &World, files: &[String]) -> Result<Runs> {
         let stage = Stage::new(lab.repo, &world.files.tree)?;
         runs.extend(lab.runners.driver(language)?.run_tests(world, &stage, &files, lab.control)?);
     }
+    let withheld = lab.runners.withheld();
+    runs.iter_mut().for_each(|(_, run)| excuse_missing_packages(run, &withheld));
     note(lab, &runs);
     Ok(runs)
+}
+
+/// A test that fails for want of a package that one side added says nothing about the merge.
+fn excuse_missing_packages(run: &mut SuiteRun, withheld: &BTreeMap<String, String>) {
+    for result in run.results.iter_mut().filter(|it| it.is_failure()) {
+        let is_named = |package: &String| {
+            result.message.split(['\'', '"']).any(|quoted| std::path::Path::new(quoted).starts_with(package))
+        };
+        if let Some((_, reason)) = withheld.iter().find(|(package, _)| is_named(package)) {
+            result.status = Status::Skipped;
+            run.trouble.get_or_insert(reason.clone());
+        }
+    }
 }
 
 pub fn note(lab: &Lab, runs: &Runs) {
@@ -65,6 +80,29 @@ pub fn report_sides(lab: &Lab, pairings: &[Pairing], round: &mut Round) -> Resul
         }
     }
     Ok(())
+}
+
+fn results_in<'r>(runs: &'r Runs, file: &'r str) -> impl Iterator<Item = &'r TestResult> + Clone {
+    runs.iter().flat_map(|(_, run)| &run.results).filter(move |it| it.file == file)
+}
+
+/// Why some of a file's tests have no verdict.
+fn why_unsettled(runs: &Runs, file: &str) -> Option<String> {
+    let own = || results_in(runs, file);
+    let has_verdict = own().any(|it| it.status == Status::Passed || it.is_failure() && !it.name.is_empty());
+    let stopped = own().find(|it| it.status == Status::Skipped && !it.message.is_empty());
+    let run = runs.iter().map(|(_, run)| run).find(|run| run.results.iter().any(|it| it.file == file));
+    if let Some(cause) = run.and_then(|run| run.stood_in_because.as_ref()) {
+        // The stand-in may be what makes it fail.
+        let failure = stopped.or(own().find(|it| it.is_failure()));
+        if let Some(failure) = failure {
+            return Some(format!("{cause}. Without it: {}", failure.message));
+        }
+    }
+    let mut troubles = runs.iter().filter_map(|(_, run)| run.trouble.as_ref());
+    let trouble =
+        troubles.clone().find(|it| it.contains(file)).or(troubles.next().filter(|_| !has_verdict || stopped.is_some()));
+    trouble.or(own().find(|it| it.is_failure() && !has_verdict).map(|it| &it.message)).cloned()
 }
 
 impl<'t> Testing<'t> {
@@ -100,19 +138,13 @@ impl<'t> Testing<'t> {
             compare(lab, met.pairing, &failures, &|world| run(lab, world, &files), round)?;
         }
         for (file, chosen) in &self.chosen {
-            let own: Vec<_> = results().filter(|it| it.file == *file).collect();
-            let has_verdict =
-                own.iter().any(|it| it.status == Status::Passed || it.is_failure() && !it.name.is_empty());
-            let stopped = own.iter().find(|it| it.status == Status::Skipped && !it.message.is_empty());
-            let mut troubles = merged.iter().filter_map(|(_, run)| run.trouble.as_ref());
-            let trouble = troubles
-                .clone()
-                .find(|it| it.contains(file))
-                .or(troubles.next().filter(|_| !has_verdict || stopped.is_some()));
-            let failure = own.iter().find(|it| it.is_failure()).map(|it| &it.message).filter(|_| !has_verdict);
             let is_reported =
                 round.findings.iter().any(|it| it.finding.evidence.iter().any(|shown| shown.input.starts_with(file)));
-            let Some(cause) = trouble.or(failure).filter(|_| !is_reported) else { continue };
+            if merged.iter().any(|(_, run)| run.left_out.contains(file) && !run.results.is_empty()) {
+                round.notes.push(format!("The project's test settings leave out {file}, so it was not run."));
+                continue;
+            }
+            let Some(cause) = why_unsettled(&merged, file).filter(|_| !is_reported) else { continue };
             let cause = cause.lines().take(4).collect::<Vec<_>>().join(" ");
             if chosen.is_needed || cause.contains("in time") || cause.contains("timed out") {
                 round.skips.push(Skip {
@@ -130,11 +162,12 @@ impl<'t> Testing<'t> {
         Ok(())
     }
 
-    /// Runs the tests that reach `targets` again, noting what they do in `watched`.
-    pub fn record(&self, targets: &[Sym], watched: std::collections::BTreeSet<String>) -> Result<recording::Recording> {
+    /// Runs again the tests that passed and may reach `targets`, noting what they do in `watched`.
+    pub fn record(&self, merged: &Runs, targets: &[Sym], watched: BTreeSet<String>) -> Result<recording::Recording> {
         let reaches = |chosen: &Chosen| targets.iter().any(|target| chosen.reaches.contains(&target.key()));
-        let files: Vec<_> =
-            self.chosen.iter().filter(|(_, chosen)| reaches(chosen)).map(|(file, _)| file.clone()).collect();
+        let passes = |file| results_in(merged, file).any(|it| it.status == Status::Passed);
+        let useful = self.chosen.iter().filter(|(file, chosen)| reaches(chosen) && passes(file));
+        let files: Vec<_> = useful.map(|(file, _)| file.clone()).collect();
         recording::record(self.lab, self.merge, &files, &Vec::from_iter(watched))
     }
 }

@@ -8,7 +8,10 @@ use crate::code::{Key, Sym, World, extension, is_dependency, language_of};
 use crate::engine::Tests;
 use crate::engine::examine::round::Met;
 use crate::overlap::{Importers, Side};
-use crate::run::suites::is_test_file;
+use crate::run::suites::{is_test_file, nearest_with};
+
+/// More than this is an end-to-end suite, which `tests: all` is for.
+const MAX_BLACK_BOX_TESTS: usize = 24;
 
 #[derive(Default)]
 pub struct Chosen {
@@ -72,6 +75,9 @@ pub fn choose<'w>(
                 .map(Sym::key)
                 .collect::<Vec<_>>()
         };
+        for file in black_box_tests(merge, &all, &targets) {
+            add(file, targets.iter().map(Sym::key).collect(), false);
+        }
         let near: Vec<_> = all.iter().filter(|file| above.contains_key(file.as_str())).collect();
         for (file, reaches) in near.iter().zip(near.par_iter().map(reached).collect::<Vec<_>>()) {
             if !reaches.is_empty() {
@@ -80,6 +86,19 @@ pub fn choose<'w>(
         }
     }
     chosen
+}
+
+/// Tests that start a program may reach anything in their package, with no import to show it.
+fn black_box_tests<'t>(merge: &World, tests: &'t [String], targets: &[Sym]) -> Vec<&'t String> {
+    let package = |file: &str| nearest_with(&merge.files.tree, file, "package.json").map(String::from);
+    let packages: BTreeSet<_> = targets.iter().map(|target| package(&target.file)).collect();
+    let starts_programs = |file: &&String| {
+        language_of(file).zip(merge.files.text(file)).is_some_and(|(language, text)| {
+            language.specifiers(&text).iter().any(|specifier| language.starts_programs(specifier))
+        })
+    };
+    let found: Vec<_> = tests.par_iter().filter(|file| packages.contains(&package(file))).filter(starts_programs).collect();
+    if found.len() <= MAX_BLACK_BOX_TESTS { found } else { Vec::new() }
 }
 
 /// Whether the lines that `side` wrote in a test file use something that the other side changed.
