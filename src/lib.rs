@@ -6,6 +6,8 @@ pub mod control;
 pub mod coordinate;
 pub mod engine;
 pub mod error;
+#[cfg(test)]
+mod fuzz;
 pub mod git;
 pub mod hook;
 pub mod inputs;

@@ -235,3 +235,16 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
         _ => Err(format!("expected a number of seconds above 0 and up to {LONGEST_DEADLINE}")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_loses_no_text_and_a_deadline_stays_in_range() {
+        crate::fuzz::for_mutants(&["src/a.js:f({ a: 'é' })", "1.5e3s", "NaN"], |text| {
+            assert!(call(text).ok().is_none_or(|Call { file, code }| format!("{file}:{code}") == text));
+            assert!(seconds(text).ok().is_none_or(|time| time.as_secs_f64() <= LONGEST_DEADLINE));
+        });
+    }
+}

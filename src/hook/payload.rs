@@ -70,3 +70,22 @@ impl Payload {
         Some(Edit { path: path.to_str()?.into(), before, after })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_payload_gives_an_edit_with_plain_line_ends_or_none() {
+        let start = r#"{"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/absent", "tool_name": "Edit", "tool_input": "#;
+        let inputs = [
+            r#"{"file_path": "a/b.js", "old_string": "é\r\n", "new_string": "two", "replace_all": true}}"#,
+            r#"{"file_path": "/b.js", "edits": [{"old_string": "", "new_string": "\ufeffx"}]}}"#,
+        ];
+        crate::fuzz::for_mutants(&inputs, |input| {
+            let Ok(payload) = serde_json::from_str::<Payload>(&format!("{start}{input}")) else { return };
+            let edit = payload.edited_file().and_then(|file| payload.edit(&file, "\u{feff}é\r\né\r\n".as_bytes()));
+            assert!(edit.is_none_or(|edit| edit.before == "é\né\n" && !edit.after.contains("\r\n")));
+        });
+    }
+}

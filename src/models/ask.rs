@@ -123,7 +123,9 @@ impl Model {
 
 /// Models often wrap their JSON in a code fence or a sentence.
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    let object = &text[text.find('{').ok_or("it is not a JSON object")?..];
+    // A sentence may hold braces too, but hardly a brace and then a key.
+    let is_object = |rest: &&str| rest[1..].trim_start().starts_with('"');
+    let object = text.match_indices('{').map(|(at, _)| &text[at..]).find(is_object).ok_or("it is not a JSON object")?;
     T::deserialize(&mut serde_json::Deserializer::from_str(object))
         .map_err(|error| format!("it does not fit the schema: {error}"))
 }
@@ -134,5 +136,26 @@ pub fn together<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) ->
     match rayon::ThreadPoolBuilder::new().num_threads(items.len().clamp(1, MOST_AT_ONCE)).build() {
         Ok(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
         Err(_) => items.iter().map(work).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_is_found_in_any_prose() {
+        let answer = serde_json::json!({"why": "a } and a ```", "n": [1]});
+        crate::fuzz::for_mutants(&["Use `${total}`, or {a: 1}:\n```json\n", "\n```\nThat is all."], |prose| {
+            let prose = &prose.replace('"', "'");
+            let found = parse::<Answer>(&format!("{prose}{answer}{prose}"));
+            assert_eq!(found.map(|found| found.why), Ok("a } and a ```".into()));
+            assert!(parse::<Answer>(prose).is_err());
+        });
+    }
+
+    #[derive(serde::Deserialize)]
+    struct Answer {
+        why: String,
     }
 }

@@ -1,12 +1,13 @@
 //! Reads the text of a `.case` file. `docs/cli.md` gives the format.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::engine::CheckRequest;
 use crate::error::{Error, Result};
+use crate::git::check_path;
 
 pub(super) type Files = BTreeMap<String, String>;
 
@@ -98,8 +99,7 @@ fn tree(sections: &[Section], owner: &str, mut files: Files) -> Result<Files> {
 
 impl Section<'_> {
     fn apply(&self, files: &mut Files) -> Result<(), &'static str> {
-        let is_plain = |path: &&str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        if !self.title.iter().skip(2).all(is_plain) {
+        if self.title.iter().skip(2).any(|path| check_path(path).is_err()) {
             return Err("names a path outside the repository");
         }
         let mut take = |path: &str| files.remove(path).ok_or("names a file that does not exist");
@@ -125,4 +125,21 @@ fn edit(mut text: String, body: &str) -> Result<String, &'static str> {
         text = text.replace(old, new.strip_suffix('\n').unwrap_or(new));
     }
     Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_case_never_names_a_file_outside_its_repository() {
+        let sample = "label: clean\n-- base write a/b --\none\n-- x edit a/b --\n@@ find\none\n@@ replace\ntwo\n\
+                      -- y move a/b c --\n-- y append c --\nmore\n-- main delete a/b --\n";
+        assert_eq!(Case::parse(sample).unwrap().sides, Case::parse(&sample.replace('\n', "\r\n")).unwrap().sides);
+        crate::fuzz::for_mutants(&[sample], |text| {
+            let sides = Case::parse(text).map(|case| case.sides).unwrap_or_default();
+            let mut paths = sides.iter().flat_map(|(_, files)| files.keys());
+            assert!(paths.all(|path| check_path(path).is_ok()));
+        });
+    }
 }

@@ -143,3 +143,42 @@ fn place(hunk: &Hunk, lines: &[&[u8]]) -> Result<usize, String> {
         [nearest, ..] => Ok(nearest),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fuzz::{for_all, for_mutants, repository};
+
+    #[test]
+    fn any_diff_of_two_texts_turns_one_into_the_other() {
+        let text = || "((|a|b|c|-- a|\\+\\+ b|@@|é)\n){0,12}(z)?";
+        for_all(
+            (text(), text(), 1..4usize).prop_filter("no change", |(old, new, _)| old != new),
+            |(old, new, context)| {
+                let diff = similar::TextDiff::from_lines(&old, &new);
+                let patch = diff.unified_diff().context_radius(context).header("a/f", "b/f").to_string();
+                let files = parse::parse(&patch).unwrap();
+                assert_eq!(apply_hunks(old.as_bytes(), &files[0].hunks).as_deref(), Ok(new.as_bytes()), "{patch}");
+            },
+        );
+    }
+
+    #[test]
+    fn a_damaged_patch_is_applied_or_refused() {
+        let (_folder, repo, _) = repository();
+        let commit = repo.with_files(repo.head().unwrap(), &[("f".into(), "one\r\n\ntwo".into())]).unwrap();
+        let samples = [
+            "--- a/f\n+++ b/f\n@@ -1,3 +1,3 @@\n one\n\n-two\n\\ No newline\n+2\n-- \n2.47\n",
+            "diff --git a/f \"b/\\303\\251 x\"\nnew mode 100755\nrename from f\nrename to g\n",
+            "diff --git a/n b/n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n",
+        ];
+        for_mutants(&samples, |patch| match repo.apply(commit, patch) {
+            Ok(patched) => {
+                assert!(repo.tree(patched).unwrap().files().iter().all(|(path, _)| check_path(path).is_ok()))
+            }
+            Err(error) => assert!(matches!(error, Error::Refused { .. }), "{error}"),
+        });
+    }
+}

@@ -129,4 +129,17 @@ mod tests {
             assert!(!Address::parse(url, None).err().unwrap().with_hint().contains("hunter2"));
         }
     }
+
+    #[test]
+    fn no_damaged_url_goes_to_another_machine_in_the_clear() {
+        let urls = [
+            "postgres://me:pw@localhost:5432,[::1]/team?host=db.example&sslmode=prefer",
+            "postgresql://a%40b@localhost/x",
+        ];
+        crate::fuzz::for_mutants(&urls, |url| {
+            let Ok(config) = Address::parse(url, None).and_then(|address| address.config()) else { return };
+            let is_remote = config.get_hosts().contains(&Host::Tcp("db.example".into()));
+            assert!(!is_remote || config.get_ssl_mode() == SslMode::Require);
+        });
+    }
 }

@@ -197,3 +197,36 @@ impl Reader<'_> {
 fn rust_test_name(printed: &str) -> String {
     pattern!(r" ?\(line [0-9]+\)| - should panic$| - compile(?: fail)?$").replace_all(printed, "").into_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::suites::Purpose;
+
+    #[test]
+    fn damaged_output_gives_no_more_results_than_it_has_lines() {
+        let (_folder, repo, tree) = crate::fuzz::repository();
+        let stage = Stage::new(&repo, &tree).unwrap();
+        let go = r#"{"Action":"output","Package":"m/p","Test":"TestA/b","Output":"panic: é\ngoroutine 1"}
+{"Action":"fail","Package":"m/p","Test":"TestA/b"}
+./a.go:3:1: undefined: x"#;
+        let cargo = r#"{"reason":"compiler-artifact","executable":"/t/a-1","target":{"src_path":"src/lib.rs"}}
+     Running unittests src/lib.rs (t/a-1)
+test a::b ... FAILED
+test src/lib.rs - f (line 3) ... ok
+---- a::b stdout ----
+called `unwrap`
+failures:"#;
+        for (program, sample) in
+            [("go", go), ("cargo", cargo), ("tsc", "a.ts(1,2): error TS1: é\nb.ts(3,4): error TS2: b")]
+        {
+            let (name, folder, timeout, purpose) = (String::new(), String::new(), Default::default(), Purpose::Tests);
+            let command =
+                ProjectCommand { name, argv: vec![program.into()], folder, timeout, purpose, vouches_for: vec![] };
+            assert_eq!(read(&stage, &command, sample).results.len(), 2, "{program}");
+            crate::fuzz::for_mutants(&[sample], |printed| {
+                assert!(read(&stage, &command, printed).results.len() <= printed.lines().count());
+            });
+        }
+    }
+}
