@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::live::{Live, replace};
 use super::{Event, Footprint, Ledger, events};
 use crate::error::Result;
-use crate::report::{Catch, CatchState, Message, Ruling};
+use crate::report::{Catch, CatchState, Message};
 
 /// What may leave this machine. A kind that is not listed stays.
 const OUTGOING: &str = "NOT remote AND kind IN ('footprint', 'decision', 'failure', 'catch', 'message')";
@@ -65,7 +65,6 @@ impl Ledger {
             _ if connection.prepare("SELECT 1 FROM events WHERE id = ?")?.exists([&event.id])? => Ok(false),
             Footprint::KIND => receive_live::<Footprint>(connection, event, |_| false),
             Message::KIND => receive_live::<Message>(connection, event, |_| false),
-            Ruling::KIND => receive_live::<Ruling>(connection, event, |it| it.labelled_by.as_deref() == Some("person")),
             Catch::KIND => receive_live::<Catch>(connection, event, |catch| catch.state == CatchState::Settled),
             _ => match serde_json::from_str(&event.body) {
                 Ok(record) => events::insert(connection, &event.id, &record, Some(&event.at)).map(|()| true),

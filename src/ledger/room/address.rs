@@ -87,7 +87,12 @@ impl Address {
             }
             Ok(builder.with_root_certificates(roots).with_no_client_auth())
         };
-        setup().map(MakeRustlsConnect::new).map_err(|error| {
+        // With `sslnegotiation=direct`, the server insists on this name.
+        let named = |mut config: ClientConfig| {
+            config.alpn_protocols = vec![b"postgresql".into()];
+            MakeRustlsConnect::new(config)
+        };
+        setup().map(named).map_err(|error| {
             let hint = "Add `?sslrootcert=FILE` to the URL, with the server's certificate authority in PEM.";
             Error::refused(format!("cannot load the trusted certificates: {error}"), hint)
         })
