@@ -97,9 +97,13 @@ fn a_decisions_promise_runs_in_checks_of_its_worktree_until_superseded() {
 }
 
 #[test]
-fn the_inspector_accepts_a_report_against_its_output_schema() {
+fn the_inspector_accepts_results_against_their_output_schemas() {
     let repo = price_demo();
-    let arguments = ["--cli", BINARY, "serve", "--method", "tools/call", "--tool-name", "check"];
-    let called = finish(Home::new().command("mcp-inspector", &arguments).current_dir(repo.path())).exits(0);
-    assert_eq!(called.json()["structuredContent"]["verdict"], "conflict");
+    let call = |tool: &[&str]| {
+        let arguments = [&["--cli", BINARY, "serve", "--method", "tools/call", "--tool-name"], tool].concat();
+        let called = finish(Home::new().command("mcp-inspector", &arguments).current_dir(repo.path())).exits(0);
+        called.json()["structuredContent"].take()
+    };
+    assert_eq!(call(&["check"])["verdict"], "conflict");
+    assert_eq!(call(&["ask", "--tool-arg", "question=Cents?"]).get("id"), Some(&Value::Null));
 }
