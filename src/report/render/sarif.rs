@@ -67,12 +67,21 @@ fn result(rule: Value, level: &str, text: &str, file: &str, line: u32) -> Value 
     json!({"ruleId": rule, "level": level, "message": message(text), "locations": location.as_slice()})
 }
 
-/// Brackets would make a link.
+/// Brackets would make a link, and braces a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")})
+    let escapes = [("\\", r"\\"), ("[", r"\["), ("]", r"\]"), ("{", "{{"), ("}", "}}")];
+    json!({"text": escapes.iter().fold(text.to_owned(), |text, (sign, escaped)| text.replace(sign, escaped))})
 }
 
 fn place(file: &str, line: u32) -> Value {
     let uri = utf8_percent_encode(file, OUTSIDE_A_PATH).to_string();
     json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": {"startLine": line.max(1)}})
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_neither_a_link_nor_a_placeholder() {
+        assert_eq!(super::message(r"[a](1) \ {0}")["text"], r"\[a\](1) \\ {{0}}");
+    }
 }
