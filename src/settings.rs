@@ -1,7 +1,9 @@
 //! `.quietclash.toml`, read from the base commit so that no branch can choose how it is judged.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use crate::code::decode;
 use crate::error::{Error, Result};
 use crate::git::{Tree, check_path};
 
@@ -36,12 +38,8 @@ pub struct CommandSetting {
 impl Settings {
     pub fn of(base: &Tree) -> Result<Self> {
         let Some(bytes) = base.read(FILE_NAME) else { return Ok(Self::default()) };
-        let text = String::from_utf8_lossy(&bytes);
         let refuse = |why: String| Error::refused(format!("{FILE_NAME} in the base commit: {why}"), HINT);
-        let mut settings: Self = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
-            refuse(format!("line {line}: {}", error.message()))
-        })?;
+        let mut settings: Self = from_toml(&bytes).map_err(refuse)?;
         for command in &mut settings.commands {
             if command.run.is_empty() {
                 return Err(refuse("`run` names no program".into()));
@@ -55,5 +53,31 @@ impl Settings {
             };
         }
         Ok(settings)
+    }
+}
+
+/// The error names the line.
+pub fn from_toml<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let text = decode(bytes);
+    toml::from_str(&text).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        format!("line {}: {}", before.filter(|&byte| byte == b'\n').count() + 1, error.message())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_settings_are_refused_or_stay_in_bounds() {
+        let (_folder, repo, _) = crate::fuzz::repository();
+        let sample = "# é\n[[command]]\nrun = [\"make\", 'test',]\nfolder = \"a/b\"\ntimeout = 60\nfiles = [\"*.c\"]\n";
+        crate::fuzz::for_mutants(&[sample], |text| {
+            let commit = repo.with_files(repo.head().unwrap(), &[(FILE_NAME.into(), text.into())]).unwrap();
+            for command in Settings::of(&repo.tree(commit).unwrap()).unwrap_or_default().commands {
+                assert!(!command.run.is_empty() && !command.folder.split('/').any(|name| name == ".."));
+            }
+        });
     }
 }

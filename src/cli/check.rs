@@ -82,11 +82,14 @@ fn read(path: &Path) -> Result<String> {
 }
 
 pub fn read_up_to(limit: u64, path: &Path) -> Result<String> {
-    let text = |source: &mut dyn Read| io::read_to_string(source.take(limit + 1));
-    let text = if path == "-" { text(&mut io::stdin()) } else { File::open(path).and_then(|mut file| text(&mut file)) };
-    let text = text.map_err(Error::io(format!("cannot read {}", path.display())))?;
-    if text.len() as u64 > limit {
+    let mut bytes = Vec::new();
+    let mut take = |source: &mut dyn Read| source.take(limit + 1).read_to_end(&mut bytes);
+    let read = if path == "-" { take(&mut io::stdin()) } else { File::open(path).and_then(|mut file| take(&mut file)) };
+    if read.map_err(Error::io(format!("cannot read {}", path.display())))? as u64 > limit {
         return Err(Error::refused(format!("{} is over {} MB", path.display(), limit >> 20), "Pass a smaller file."));
     }
-    Ok(text.trim_start_matches('\u{feff}').into())
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        _ => Err(Error::refused(format!("{} is not Unicode text", path.display()), "Save it as UTF-8.")),
+    }
 }

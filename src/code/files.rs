@@ -118,6 +118,7 @@ impl Files {
     }
 }
 
+/// UTF-8, unless a byte order mark says otherwise.
 pub fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

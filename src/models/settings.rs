@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Model, Provider};
 use crate::error::{Error, Result};
+use crate::settings::from_toml;
 
 const DEFAULT_TIMEOUT_SECONDS: u16 = 180;
 const HINT: &str = "It takes model, judge, debate, timeout and [arguments]; for example, model = \"claude\".";
@@ -31,9 +32,8 @@ pub struct UserSettings {
 impl UserSettings {
     pub fn load() -> Result<Self> {
         let Some(file) = file() else { return Ok(Self::default()) };
-        match std::fs::read_to_string(&file) {
-            Ok(text) => toml::from_str(&text)
-                .map_err(|error| Error::refused(format!("{}: {}", file.display(), error.message()), HINT)),
+        match std::fs::read(&file) {
+            Ok(bytes) => from_toml(&bytes).map_err(|why| Error::refused(format!("{}: {why}", file.display()), HINT)),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Self::default()),
             Err(error) => Err(Error::io(format!("cannot read {}", file.display()))(error)),
         }

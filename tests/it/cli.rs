@@ -148,13 +148,3 @@ fn a_finding_is_explained_and_accepted_until_its_code_changes() {
     assert_holds(&run(repo.path(), &["explain", "formatTotal"]).exits(0).stdout, &["$42000.00"]);
     assert_holds(&check(repo.path(), &[]).exits(1).stdout, &["Receipts are in cents now"]);
 }
-
-#[test]
-fn supplied_files_may_have_a_bom_crlf_and_comments() {
-    let repo = prices();
-    let code = "import assert from 'node:assert';import { formatTotal } from './src/receipt.mjs';assert.equal(formatTotal('1'), '$1.00');";
-    let promise = json!({"branch": "agent-b", "text": "Totals are dollars", "file": "./dollars.mjs", "code": code});
-    fs::write(repo.beside("promises.json"), format!("\u{feff}[\r\n// why\r\n{promise},\r\n]\r\n")).unwrap();
-    let report = check(repo.path(), &["--promises", "../promises.json", "--json"]).exits(1).json();
-    assert_eq!(report["promises"][0]["status"], "broken", "{report:#}");
-}

@@ -28,6 +28,7 @@ mod python;
 mod python_links;
 mod render;
 mod rooms;
+mod saved_forms;
 mod setup;
 mod stopping;
 mod suites;

@@ -7,10 +7,13 @@ use serde_json::Value;
 use crate::code::{Files, decode, file_name, folder, is_dependency};
 use crate::git::Tree;
 
-const MANIFEST: &str = "package.json";
+pub const MANIFEST: &str = "package.json";
 
-fn parse(bytes: Option<Vec<u8>>) -> Value {
-    bytes.and_then(|bytes| serde_json::from_str(&decode(&bytes)).ok()).unwrap_or_default()
+/// A `package.json`, with the comments and trailing commas that Bun allows. Null if it is absent or malformed.
+pub fn parse(bytes: Option<Vec<u8>>) -> Value {
+    bytes
+        .and_then(|bytes| jsonc_parser::parse_to_serde_value(&decode(&bytes), &Default::default()).ok())
+        .unwrap_or_default()
 }
 
 /// The folder of each package, by name.

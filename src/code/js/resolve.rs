@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
-use super::dependencies::workspace_packages;
+use super::dependencies::{self, MANIFEST, workspace_packages};
 use super::{EXTENSIONS, Settings};
-use crate::code::{Files, Found, MOUNT, Resolve, Resolved, decode, is_dependency, unmount};
+use crate::code::{Files, Found, MOUNT, Resolve, Resolved, decode, file_name, is_dependency, unmount};
 
 const BUILD_FOLDERS: [&str; 4] = ["dist", "build", "lib", "out"];
 
@@ -154,7 +154,13 @@ impl FileSystem for Mounted {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let (path, _) = self.follow(path)?;
-        self.files.as_ref().and_then(|files| files.read(&path)).ok_or(io::ErrorKind::NotFound.into())
+        let bytes = self.files.as_ref().and_then(|files| files.read(&path)).ok_or(io::ErrorKind::NotFound)?;
+        if file_name(&path) != MANIFEST || is_dependency(&path) {
+            return Ok(bytes);
+        }
+        // A manifest that the resolver rejects would hide every import beneath it.
+        let manifest = dependencies::parse(Some(bytes));
+        Ok(if manifest.is_object() { manifest.to_string().into() } else { "{}".into() })
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {

@@ -7,11 +7,14 @@ use crate::engine::Promise;
 use crate::error::{Error, Result};
 use crate::git::{Id, Tip, UNCOMMITTED};
 use crate::report::Intent;
+use crate::settings::from_toml;
 
 const FOLDER: &str = ".quietclash/intents";
 const MAX_COMMITS: usize = 4;
 
+/// A mistyped key must not drop a promise without a word.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct IntentFile {
     #[serde(default)]
     intent: String,
@@ -33,11 +36,11 @@ fn files(lab: &Lab, tip: &Tip) -> Result<Vec<IntentFile>> {
         let path = format!("{FOLDER}/{name}");
         let fork = lab.world(lab.repo.fork(tip.commit, base.commit)?)?;
         if fork.blob(&path) != Some(entry.id) {
-            let parsed = toml::from_str(&own.files.text(&path).unwrap_or_default());
+            let parsed = from_toml(&own.files.read(&path).unwrap_or_default());
             let hint = "It holds `intent = \"...\"`, and any number of [[promises]] with `text` and `file`.";
-            found.push(parsed.map_err(|error| {
-                Error::refused(format!("{path} on {} is not valid: {}", tip.name, error.message()), hint)
-            })?);
+            found.push(
+                parsed.map_err(|why| Error::refused(format!("{path} on {} is not valid: {why}", tip.name), hint))?,
+            );
         }
     }
     Ok(found)
