@@ -1,5 +1,11 @@
 //! The error that reaches a user: one cause, and what to do about it.
 
+use std::io::ErrorKind;
+
+/// A cause may quote an argument of any length.
+const LONGEST_CAUSE: usize = 2000;
+pub const DISK_FULL: &str = "Free some disk space, and try again.";
+
 /// Why a command could not give an answer. What the checked code did is a value, never an `Error`.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,7 +22,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn refused(cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::Refused { cause: cause.into(), hint: hint.into() }
+        let mut cause: String = cause.into();
+        if cause.len() > LONGEST_CAUSE {
+            let [start, end] = [LONGEST_CAUSE / 2, cause.len() - LONGEST_CAUSE / 2];
+            cause.replace_range(cause.floor_char_boundary(start)..cause.floor_char_boundary(end), " … ");
+        }
+        Self::Refused { cause, hint: hint.into() }
     }
 
     /// For `map_err`: names the action that an I/O error interrupted.
@@ -28,6 +39,9 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         match self {
             Self::Refused { hint, .. } => Some(hint),
+            Self::Io { source, .. } if matches!(source.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                Some(DISK_FULL)
+            }
             _ => None,
         }
     }

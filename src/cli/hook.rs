@@ -1,12 +1,14 @@
 //! `hook`. Status 2 would block the agent's tool, so no argument, error or panic may lead to it.
 
-use std::io::{Write, read_to_string, stderr, stdin};
+use std::io::{Read, Write, copy, read_to_string, sink, stderr, stdin};
 
 use super::{SUCCESS, environment, terminal};
 use crate::error::{Error, Result};
 
 /// Tells Claude Code to start a turn, with standard error as its message.
 const WAKE: u8 = 2;
+/// A longer one is cut, and so goes unanswered.
+const LARGEST_PAYLOAD: u64 = 32 << 20;
 
 pub fn main() -> u8 {
     std::panic::set_hook(Box::new(|panic| tracing::debug!(%panic)));
@@ -16,7 +18,10 @@ pub fn main() -> u8 {
 }
 
 fn run() -> Result<u8> {
-    let input = read_to_string(stdin()).map_err(Error::io("cannot read the payload"))?;
+    let input = read_to_string(stdin().take(LARGEST_PAYLOAD));
+    // The client would take a closed pipe for a failed hook.
+    let _ = copy(&mut stdin(), &mut sink());
+    let input = input.map_err(Error::io("cannot read the payload"))?;
     if !environment::wants_hooks() {
         return Ok(SUCCESS);
     }

@@ -231,6 +231,11 @@ impl Outline {
         Self { partial: true, ..Self::data(super::file_name(path), Expr::NOTHING, tokens, 1) }
     }
 
+    /// For source, whether it was too large or too deep to read.
+    pub fn is_opaque(&self) -> bool {
+        self.symbols.iter().any(|symbol| symbol.kind == SymbolKind::Data)
+    }
+
     /// A later symbol takes the name, as it would at run time.
     pub fn add(&mut self, symbol: Symbol) {
         match self.by_name.get(&symbol.name) {

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::examine::{Context, Runners, environment_fingerprint, examine};
 use super::recall::Recall;
-use super::{CheckRequest, paths};
+use super::{Call, CheckRequest, paths};
+use crate::code::language_of;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::git::{Repo, Selection};
@@ -99,6 +100,12 @@ fn validated(repo: &Repo, request: &CheckRequest) -> Result<CheckRequest> {
         let cause =
             format!("a check takes at most {MOST_SUPPLIED} calls and promises, and {megabytes} MB of supplied code");
         return Err(Error::refused(cause, "Split them over several checks."));
+    }
+    // The parser that reads them next would overflow its stack.
+    let is_too_deep =
+        |call: &&Call| language_of(&call.file).is_some_and(|it| it.outline(&call.file, &call.code).is_opaque());
+    if let Some(Call { file, .. }) = request.calls.iter().find(is_too_deep) {
+        return Err(Error::refused(format!("a call in {file} nests too deeply"), "Build its value with code."));
     }
     let mut request = request.clone();
     let files = request.calls.iter_mut().map(|call| &mut call.file);

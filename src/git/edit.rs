@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 /// What each path is to hold; `None` removes it.
 pub(super) type Edits = BTreeMap<Vec<u8>, Option<Node>>;
 
+const LONGEST_PATH: usize = 4096;
 const PATH_HINT: &str = "Name a regular file by its path from the repository's root, such as src/price.js.";
 
 impl Repo {
@@ -75,6 +76,9 @@ impl Store {
 
 /// Tidies a relative path, and refuses one that leaves the world or enters `.git`.
 pub fn check_path(path: &str) -> Result<String> {
+    if path.len() > LONGEST_PATH {
+        return Err(Error::refused(format!("a path takes at most {LONGEST_PATH} bytes"), PATH_HINT));
+    }
     let names: Vec<&str> = path.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
     if path.starts_with('/') || names.is_empty() || !names.iter().all(|name| is_plain_name(name.as_bytes())) {
         return Err(Error::refused(format!("{path:?} is not a path among the repository's files"), PATH_HINT));

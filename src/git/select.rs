@@ -10,6 +10,8 @@ use super::{Id, Repo, lock};
 use crate::error::{Error, Result};
 
 const SHORTEST_HASH: usize = 4;
+const MOST_BRANCHES: usize = 64;
+const LONGEST_NAME: usize = 4096;
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Tip {
@@ -28,6 +30,7 @@ pub struct Selection {
 impl Repo {
     /// Resolves refs and worktree paths, choosing those that are not given. `worktrees` adds every worktree.
     pub fn select(&self, base: Option<&str>, branches: &[String], worktrees: bool) -> Result<Selection> {
+        within_limit(branches.len())?;
         let mut notes = Vec::new();
         let base = match base {
             Some(name) => self.tip(name, &mut notes)?,
@@ -46,6 +49,7 @@ impl Repo {
         } else if chosen_for_user {
             self.add_recent(&mut selection)?;
         }
+        within_limit(selection.branches.len())?;
         self.drop_contained(&mut selection)?;
         if chosen_for_user {
             let names: Vec<&str> = selection.branches.iter().map(|tip| tip.name.as_str()).collect();
@@ -152,6 +156,14 @@ impl Repo {
         }
         Ok(())
     }
+}
+
+fn within_limit(branches: usize) -> Result<()> {
+    if branches > MOST_BRANCHES {
+        let cause = format!("a check takes at most {MOST_BRANCHES} branches, and this one has {branches}");
+        return Err(Error::refused(cause, "Name the ones to check with --branches."));
+    }
+    Ok(())
 }
 
 impl Snapshot {

@@ -19,8 +19,6 @@ use crate::error::Result;
 use crate::report::render::{Digest, Render, neutralise};
 use crate::report::{Asked, Explanation, Inbox, Receipt, Report};
 
-const LONGEST_ERROR: usize = 4000;
-
 type Request = RequestContext<RoleServer>;
 
 #[derive(Clone)]
@@ -217,7 +215,7 @@ fn succeeded<T: Render + Serialize + DeserializeOwned>(answer: T) -> CallToolRes
 }
 
 fn failed(message: &str) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(neutralise(&message[..message.floor_char_boundary(LONGEST_ERROR)]))])
+    CallToolResult::error(vec![ContentBlock::text(neutralise(message))])
 }
 
 /// Claude Code otherwise hides a tool's description until the model searches for it.

@@ -12,6 +12,7 @@ mod formats;
 mod git_shapes;
 mod hook;
 mod ledger;
+mod limits;
 mod live_claude;
 mod live_pairs;
 mod live_status;

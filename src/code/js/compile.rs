@@ -12,8 +12,11 @@ use oxc::transformer::{HelperLoaderMode, JsxRuntime, TransformOptions, Transform
 use oxc::transformer_plugins::ModuleRunnerTransform;
 use serde_json::json;
 
+use super::JavaScript;
 use super::instrument::Marker;
-use crate::code::{Checkpoint, Outline, Scope, extension};
+use crate::code::{Checkpoint, Language, Outline, Scope, extension};
+
+const MAX_BRACKETS: i32 = 1000;
 
 /// The part of a tsconfig that changes what code does.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -35,6 +38,14 @@ pub struct Compiled {
 }
 
 pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<ParserReturn<'a>, String> {
+    // oxc has no limit of its own, and would overflow the stack. Brackets in strings count here, so the outline decides.
+    let mut depths = text.bytes().scan(0, |depth, byte| {
+        *depth = 0.max(*depth + i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte)));
+        Some(*depth)
+    });
+    if depths.any(|depth| depth > MAX_BRACKETS) && JavaScript.outline(path, text).is_opaque() {
+        return Err("it nests too deeply".into());
+    }
     let source_type = match extension(path) {
         "ts" | "mts" | "cts" => SourceType::ts(),
         "tsx" => SourceType::tsx(),

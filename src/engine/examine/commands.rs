@@ -6,7 +6,7 @@ use super::Lab;
 use super::pairing::Pairing;
 use super::round::Round;
 use super::testing::{self, Runs};
-use crate::code::{MAX_SOURCE_BYTES, SymbolKind, World, extension, file_name, is_foreign_source, language_of};
+use crate::code::{MAX_SOURCE_BYTES, World, extension, file_name, is_foreign_source, language_of};
 use crate::engine::Tests;
 use crate::error::Result;
 use crate::git::EntryKind;
@@ -98,7 +98,7 @@ fn obstacle(comparison: &Comparison, file: &str) -> Option<String> {
         return Some("it is a submodule, which a check never downloads".into());
     }
     if language_of(file).is_some() {
-        let is_opaque = merge.outline(file)?.symbols.iter().any(|symbol| symbol.kind == SymbolKind::Data);
+        let is_opaque = merge.outline(file)?.is_opaque();
         return is_opaque.then(|| format!("it is over {} MB, or nests too deeply", MAX_SOURCE_BYTES >> 20));
     }
     let differs = comparison.world(Role::Fork).blob(file) != merge.blob(file);

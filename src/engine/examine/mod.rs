@@ -27,7 +27,6 @@ use crate::report::{Intent, Report};
 pub use crate::run::Runners;
 use crate::run::kernel_confines;
 
-const MAX_BRANCHES: usize = 64;
 /// Syntax trees are lowered recursively, as deep as the parser allows.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -58,7 +57,7 @@ pub(crate) fn examine(
     context: &Context,
     control: &Control,
 ) -> Result<Examined> {
-    admit(selection, request, context)?;
+    admit(request, context)?;
     context.runners.amend_terms(|terms| {
         for call in &request.calls {
             terms.expressions.entry(call.file.clone()).or_default().push(expression(&call.code).into());
@@ -78,13 +77,8 @@ fn expression(code: &str) -> &str {
     code.trim().trim_end_matches(';')
 }
 
-/// Refuses what is past a limit, unsafe here, or malformed, before anything runs.
-fn admit(selection: &Selection, request: &CheckRequest, context: &Context) -> Result<()> {
-    if selection.branches.len() > MAX_BRANCHES {
-        let cause =
-            format!("a check takes at most {MAX_BRANCHES} branches, and this one has {}", selection.branches.len());
-        return Err(Error::refused(cause, "Name the ones to check with --branches."));
-    }
+/// Refuses what is unsafe here, or malformed, before anything runs.
+fn admit(request: &CheckRequest, context: &Context) -> Result<()> {
     let supplies_code =
         !request.calls.is_empty() || request.patch.is_some() || request.promises.len() + context.promises.len() > 0;
     if supplies_code && !request.trust_supplied_code && !kernel_confines() {

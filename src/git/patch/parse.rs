@@ -2,6 +2,9 @@
 
 use crate::error::{Error, Result};
 
+const MOST_FILES: usize = 1000;
+const MOST_HUNKS: usize = 5000;
+
 /// The edits to one file. Paths are as written, with any `a/` and `b/`; `None` is `/dev/null`.
 #[derive(Default)]
 pub struct FilePatch<'a> {
@@ -61,6 +64,10 @@ pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
             }
         }
         rest = &rest[used..];
+    }
+    if files.len() > MOST_FILES || files.iter().map(|file| file.hunks.len()).sum::<usize>() > MOST_HUNKS {
+        let cause = format!("a patch takes at most {MOST_FILES} files and {MOST_HUNKS} hunks");
+        return Err(Error::refused(cause, "Pass only the repair."));
     }
     Ok(files)
 }
@@ -123,10 +130,11 @@ fn hunk_body<'a, 'b>(header: &str, lines: &'b [&'a str]) -> &'b [&'a str] {
     let mut body = &lines[..(0..lines.len()).find(ends_at).unwrap_or(lines.len())];
     // An empty line is context that lost its space, unless it only trails the hunk.
     let counted = old_range(header).map_or(0, |(_, count)| count);
+    let mut old_lines = body.iter().filter(|line| !line.starts_with(['+', '\\'])).count();
     while let [before @ .., ""] = body
-        && body.iter().filter(|line| !line.starts_with(['+', '\\'])).count() != counted
+        && old_lines != counted
     {
-        body = before;
+        (body, old_lines) = (before, old_lines - 1);
     }
     body
 }
