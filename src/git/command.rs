@@ -26,6 +26,8 @@ impl Repo {
         command
             .env("GIT_OBJECT_DIRECTORY", self.0.store.objects())
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")])
+            // libgit2 knows no replacement refs, and both must see one history.
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
             .arg("-C")
             .arg(folder)
             .args(["-c", "core.fsmonitor=false", "-c", "core.safecrlf=false", "-c"])

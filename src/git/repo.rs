@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once};
 
-use git2::{ErrorCode, Repository};
+use git2::{ErrorCode, Repository, RepositoryOpenFlags};
 use rustc_hash::FxHashMap;
 
 use super::store::Store;
@@ -29,12 +29,15 @@ pub(super) struct Shared {
 impl Repo {
     /// Opens the repository that holds `cwd`.
     pub fn open(cwd: &Path) -> Result<Self> {
-        configure_libgit2();
         let hint = "Run quietclash inside a git repository, or name one with --cwd.";
         let cwd = cwd
             .canonicalize()
             .map_err(|error| Error::refused(format!("cannot open {}: {error}", cwd.display()), hint))?;
-        let user = Repository::discover(&cwd).map_err(|error| match error.code() {
+        let user = discover(&cwd).map_err(|error| match error.code() {
+            ErrorCode::Owner => Error::refused(
+                error.message(),
+                "If you trust it, list it under `safe.directory` in ~/.gitconfig. Git's environment variables are not read.",
+            ),
             ErrorCode::NotFound => Error::refused(format!("{} is not in a git repository", cwd.display()), hint),
             _ => Error::refused(
                 format!("cannot open the repository at {}: {}", cwd.display(), error.message()),
@@ -67,6 +70,8 @@ impl Repo {
         if self.0.git_dir != self.0.common_dir
             && let Ok(main) = Repository::open(&self.0.common_dir)
             && let Some(root) = main.workdir()
+            // For a separate git directory, libgit2 guesses the folder above it.
+            && Repository::open(root).is_ok_and(|there| there.path() == main.path())
         {
             add(root);
         }
@@ -113,12 +118,14 @@ pub(super) fn branch_of(repository: &Repository) -> Option<String> {
     Some(head.symbolic_target().ok()??.strip_prefix("refs/heads/")?.to_owned())
 }
 
-pub(super) fn configure_libgit2() {
+/// `Repository::discover` would lose the checkout of a repository made with `--separate-git-dir`.
+pub(super) fn discover(folder: &Path) -> Result<Repository, git2::Error> {
     static ONCE: Once = Once::new();
     // SAFETY: these set globals, once, before any repository is opened.
     ONCE.call_once(|| unsafe {
         git2::opts::strict_hash_verification(false);
         git2::opts::strict_object_creation(false);
-        let _ = git2::opts::set_extensions(&["partialclone"]);
+        let _ = git2::opts::set_extensions(&["partialclone", "submodulepathconfig"]);
     });
+    Repository::open_ext(folder, RepositoryOpenFlags::CROSS_FS, std::iter::empty::<&Path>())
 }

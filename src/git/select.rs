@@ -38,6 +38,9 @@ impl Repo {
         };
         let branches = branches.iter().map(|name| self.tip(name, &mut notes)).collect::<Result<Vec<_>>>()?;
         for branch in &branches {
+            if branches.iter().chain([&base]).any(|other| other.name == branch.name && other.commit != branch.commit) {
+                return Err(Error::refused(format!("{:?} names two commits", branch.name), "Choose another name."));
+            }
             if !self.are_related(base.commit, branch.commit)? {
                 return Err(self.unrelated(&base.name, &branch.name));
             }
@@ -62,14 +65,27 @@ impl Repo {
     }
 
     fn tip(&self, name: &str, notes: &mut Vec<String>) -> Result<Tip> {
-        let commit = match self.commit_named(name) {
-            Ok(commit) => commit,
-            Err(error) => {
-                let root = self.worktree_at(name).ok_or_else(|| self.unknown_ref(name, &error))?;
-                self.snapshot(&root)?.use_as(name, notes)
+        if name.len() > LONGEST_NAME {
+            let cause = format!("a branch's name takes at most {LONGEST_NAME} bytes");
+            return Err(Error::refused(cause, "Give a ref or a worktree's path."));
+        }
+        let error = match self.commit_named(name) {
+            Ok(commit) => {
+                if self.commit_named(&format!("refs/heads/{name}")).is_ok_and(|branch| branch != commit)
+                    && self.commit_named(&format!("refs/tags/{name}")).is_ok()
+                {
+                    notes.push(format!("Took the tag {name}, as git does. The branch is heads/{name}."));
+                }
+                return Ok(Tip { name: name.to_owned(), commit });
             }
+            Err(error) => error,
         };
-        Ok(Tip { name: name.to_owned(), commit })
+        // A path may be given a name, as `NAME=PATH`.
+        let named = name.match_indices('=').map(|(at, _)| (&name[..at], &name[at + 1..])).filter(|it| !it.0.is_empty());
+        let mut readings = [(name, name)].into_iter().chain(named);
+        let found = readings.find_map(|(name, path)| Some((name, self.worktree_at(path)?)));
+        let (name, root) = found.ok_or_else(|| self.unknown_ref(name, &error))?;
+        Ok(Tip { name: name.to_owned(), commit: self.snapshot(&root)?.use_as(name, notes) })
     }
 
     pub(super) fn commit_named(&self, name: &str) -> Result<Id, git2::Error> {

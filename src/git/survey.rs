@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use git2::Repository;
-
 use super::defaults::{MAX_CHOSEN, RECENT_DAYS};
-use super::repo::{branch_of, configure_libgit2};
+use super::repo::{branch_of, discover};
 use super::{Id, Repo, Selection, Tip};
 use crate::error::Result;
 
@@ -23,8 +21,7 @@ pub struct Location {
 impl Location {
     /// The worktree that holds `path`, which need not exist yet.
     pub fn of(path: &Path) -> Option<Self> {
-        configure_libgit2();
-        let repository = Repository::discover(path.ancestors().find(|folder| folder.is_dir())?).ok()?;
+        let repository = discover(path.ancestors().find(|folder| folder.is_dir())?).ok()?;
         Some(Self {
             root: repository.workdir()?.canonicalize().ok()?,
             common_dir: repository.commondir().canonicalize().ok()?,

@@ -94,6 +94,13 @@ fn every_kind_of_name_and_checkout_merges_and_stays_unchanged() {
     assert_eq!((repo.checkouts(), repo.current_branch()), (vec![linked, root.to_owned()], None));
     assert_eq!(repo.common_dir(), root.join(".git"));
 
+    fixture.git(&["tag", "b", "a"]);
+    assert!(select(root, None, &["b"]).unwrap().1.notes.concat().contains("The branch is heads/b"));
+    assert_eq!(names(&select(root, None, &["ours=../linked"]).unwrap().1), ["ours"]);
+    assert_refused(select(root, Some("main"), &["main=../linked"]), "names two commits");
+    fixture.git(&["init", "-q", "--separate-git-dir", "../apart"]);
+    assert_eq!(Repo::open(root).unwrap().checkout(), Some(root));
+
     for format in ["--object-format=sha256", "--ref-format=reftable"] {
         // Reftables came with git 2.45, and an older git cannot make such a repository.
         if git_command(root).args(["init", "-q", format]).arg(fixture.beside(format)).output().unwrap().status.success()
