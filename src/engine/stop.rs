@@ -6,7 +6,7 @@ use super::{CheckRequest, Tests, check};
 use crate::control::Control;
 use crate::coordinate::{self, Clash, Colleague, Peer, Refreshed, Session};
 use crate::error::Result;
-use crate::report::{Catch, CatchState, Finding, Rule, Verdict};
+use crate::report::{Catch, CatchState, Finding, Kind, Rule, Verdict};
 
 const WAITS: &str = "The agents stopped, and the conflict still stands.";
 
@@ -19,8 +19,7 @@ pub fn before_stop(session: &Session, may_block: bool, control: &Control) -> Res
     peers.sort_by_key(|peer| !peer.footprint.meets(&ours));
     for Colleague { footprint: theirs, root, .. } in &peers {
         if let Some(root) = root.as_deref().filter(|_| !control.is_over()) {
-            let roots = [&*session.location.root, root].map(|root: &Path| root.to_string_lossy().into_owned());
-            check_pair(session, &base, [(&ours).into(), theirs.into()], roots, control)?;
+            check_pair(session, &base, [(&ours).into(), theirs.into()], root, control)?;
         }
     }
 
@@ -48,13 +47,20 @@ fn is_certain(catch: &Catch) -> bool {
     catch.breaks && catch.rule != Rule::Returns
 }
 
-fn check_pair(session: &Session, base: &str, peers: [Peer; 2], roots: [String; 2], control: &Control) -> Result<()> {
-    let (cwd, base) = (session.location.root.clone(), Some(base.into()));
-    let request = CheckRequest { cwd, base, branches: roots.to_vec(), tests: Tests::None, ..CheckRequest::default() };
+fn check_pair(session: &Session, base: &str, peers: [Peer; 2], theirs: &Path, control: &Control) -> Result<()> {
+    // Two worktrees may go by one name, and one may be on the base branch.
+    let is_shared = peers[0].agent == peers[1].agent;
+    let names = peers.map(|peer| if is_shared { format!("{}#{}", peer.agent, peer.lane) } else { peer.agent.into() });
+    let base = Some(if names.iter().any(|name| name == base) { format!("heads/{base}") } else { base.into() });
+    let cwd = session.location.root.clone();
+    let branches = names.iter().zip([&cwd, theirs]).map(|(name, root)| format!("{name}={}", root.display())).collect();
+    let request = CheckRequest { cwd, base, branches, tests: Tests::None, ..CheckRequest::default() };
     // One worktree that cannot be read must not hide a conflict with another.
     let Ok(report) = check(&request, control).inspect_err(|error| tracing::debug!(%error)) else { return Ok(()) };
-    let between = report.conflicts.iter().filter(|finding| roots.iter().all(|root| finding.branches.contains(root)));
-    let clashes: Vec<_> = between.map(|finding| proven(finding, peers, &roots)).collect();
+    let between = report.conflicts.iter().filter(|finding| names.iter().all(|name| finding.branches.contains(name)));
+    let clashes: Vec<_> = between
+        .map(|finding| proven(finding, if finding.producer == names[0] { [peers[1], peers[0]] } else { peers }))
+        .collect();
     for clash in &clashes {
         session.raise(clash)?;
     }
@@ -75,13 +81,7 @@ fn check_pair(session: &Session, base: &str, peers: [Peer; 2], roots: [String; 2
     Ok(())
 }
 
-fn proven(finding: &Finding, peers: [Peer; 2], roots: &[String; 2]) -> Clash {
-    let [consumer, producer] = if finding.producer == roots[0] { [peers[1], peers[0]] } else { peers };
-    // One root may be the start of the other, so the longer goes first.
-    let mut names = [(&roots[0], peers[0].agent), (&roots[1], peers[1].agent)];
-    names.sort_by_key(|(root, _)| std::cmp::Reverse(root.len()));
-    let named = |text: &str| names.iter().fold(text.to_owned(), |text, (root, agent)| text.replace(*root, agent));
-
+fn proven(finding: &Finding, [consumer, producer]: [Peer; 2]) -> Clash {
     let calls = finding.evidence.iter().take(1).map(|seen| {
         let ([a, b], detail) = (&finding.parties, &seen.detail);
         format!("{}\n  {a}: {}\n  {b}: {}\n  merged: {}\n", seen.input, detail.a, detail.b, detail.m)
@@ -91,13 +91,18 @@ fn proven(finding: &Finding, peers: [Peer; 2], roots: &[String; 2]) -> Clash {
         calls.chain(hunks.map(|hunk| format!("{} in {}:\n{}\n", hunk.branch, hunk.file, hunk.diff))).collect();
     let Finding { id, symbol, file, line, changed_symbol, .. } = finding;
     let more = format!("`explain` with {id:?} shows both changes and a test.");
-    let summary = coordinate::redact(&named(&finding.explanation));
+    let summary = coordinate::redact(&finding.explanation);
+    let fix = match finding.kind {
+        // Only its remedy knows what a renamed symbol is now called.
+        Kind::Link => format!("At {file}:{line}: {}", finding.remedy),
+        _ => format!("Adapt `{symbol}` at {file}:{line} to their `{changed_symbol}`."),
+    };
     Clash::new(Rule::Proven, [consumer, producer], &finding.changed_file, changed_symbol, summary)
         .breaking(true)
         .risking(1.0, finding.changes.iter().map(|hunk| hunk.diff.len() as u32).sum())
-        .showing(&coordinate::redact(&named(&evidence)))
+        .showing(&coordinate::redact(&evidence))
         .advising(
-            format!("Adapt `{symbol}` at {file}:{line} to their `{changed_symbol}`. {} {more}", coordinate::how_to_take(producer.agent)),
+            format!("{fix} {} {more}", coordinate::how_to_take(producer.agent)),
             format!("Keep `{changed_symbol}` working as it did for {}'s `{symbol}`, and offer what is new under a new name or option. {more}", consumer.agent),
         )
 }

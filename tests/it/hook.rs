@@ -59,8 +59,8 @@ fn a_clash_that_the_agents_leave_waits_for_a_person_and_both_hear_the_outcome() 
     one.edit("price.js", "parsePrice", "readPrice");
     assert_ne!(two.write("total.js", CALLER).denial, "");
     assert_eq!(two.write("total.js", CALLER), Heard::default(), "one clash is one denial");
-    for agent in [&one, &two] {
-        assert_holds(&agent.stop(false), &["Before you stop", "parsePrice", "What to write"]);
+    for (agent, advice) in [(&one, "Keep `parsePrice`"), (&two, "Use `readPrice`")] {
+        assert_holds(&agent.stop(false), &["Before you stop", "parsePrice", advice]);
         assert_eq!([agent.stop(true), agent.stop(false)], ["", ""]);
     }
     assert_eq!(listed(&repo, "catches", "state"), ["waiting"]);
@@ -85,6 +85,8 @@ fn a_stop_runs_the_code_and_is_blocked_with_the_call_that_breaks() {
     let reason = two.stop(false);
     assert_holds(&reason, &["total(", ">   two: ", ">   merged: ", "Math.round", "Adapt `total` at total.js:2"]);
     assert!(!reason.contains(repo.beside("").to_str().unwrap()), "{reason}");
+    let id = reason.split('"').rev().nth(1).unwrap();
+    assert_holds(&run(repo.path(), &["explain", id]).exits(0).stdout, &["What one changed", "What two changed"]);
     assert_holds(&one.news(), &["Keep `parsePrice` working as it did for two's `total`"]);
     assert_eq!(listed(&repo, "catches", "rule"), ["proven"], "the earlier hint and the proof are one catch");
 
