@@ -19,8 +19,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let parent = std::env::temp_dir();
-        Self::within(&parent).map_err(Error::io(format!("could not make a folder in {}", parent.display())))
+        Self::within(&std::env::temp_dir()).map_err(unwritable)
     }
 
     fn within(parent: &Path) -> std::io::Result<Self> {
@@ -48,6 +47,12 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         remove(&self.path);
     }
+}
+
+/// The error for any failed write to a scratch folder.
+pub fn unwritable(why: impl std::fmt::Display) -> Error {
+    let cause = format!("cannot write temporary files in {}: {why}", std::env::temp_dir().display());
+    Error::refused(cause, "Free some space there, or set TMPDIR to another folder.")
 }
 
 fn remove_abandoned(parent: &Path) {

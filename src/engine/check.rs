@@ -83,10 +83,10 @@ pub fn check(request: &CheckRequest, control: &Control) -> Result<Report> {
     report.notes.splice(0..0, selection.notes);
     report.notes.extend(recall.trouble());
     if let Err(error) = storing {
-        let folder = repo.common_dir().display();
+        let (folder, why) = (repo.common_dir().display(), error.kind());
         report
             .notes
-            .push(format!("This run could not be stored under {folder} ({error}), so `explain` has to repeat it."));
+            .push(format!("This run could not be stored under {folder} ({why}), so `explain` has to repeat it."));
     }
     Ok(report)
 }

@@ -18,7 +18,7 @@ pub(super) struct Recall {
 
 impl Recall {
     pub fn open(repo: &Repo) -> Self {
-        Self { ledger: Ledger::existing(repo.common_dir()) }
+        Self { ledger: Ledger::to_read(repo.common_dir()) }
     }
 
     pub fn context(&mut self, cwd: &Path, selection: &Selection, runners: Runners) -> Context {

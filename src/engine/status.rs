@@ -13,7 +13,7 @@ const MOST_LISTED: u32 = 500;
 pub const PERSON: &str = "person";
 
 pub fn status(cwd: &Path) -> Result<Status> {
-    Ledger::existing(Repo::open(cwd)?.common_dir())?.map_or_else(|| Ok(Status::default()), |ledger| status_of(&ledger))
+    Ledger::to_read(Repo::open(cwd)?.common_dir())?.map_or_else(|| Ok(Status::default()), |ledger| status_of(&ledger))
 }
 
 /// For a caller that keeps the ledger open, and asks again when [`Ledger::latest_seq`] moves.

@@ -49,6 +49,9 @@ impl Repo {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let status = output.status.to_string();
         let cause = stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or(&status);
+        if let Some(full) = stderr.lines().find(|line| line.contains("No space left")) {
+            return crate::scratch::unwritable(full);
+        }
         if self.0.store.promisor.is_some() {
             return self.0.store.unreadable(cause);
         }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::tree::Folder;
 use super::{Id, lock};
 use crate::error::{Error, Result};
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, unwritable};
 
 pub(super) struct Store {
     /// A bare repository in `scratch` that borrows the user's objects.
@@ -31,11 +31,9 @@ impl Store {
     pub fn over(user: &Repository, common_dir: &Path) -> Result<Self> {
         let scratch = Scratch::new()?;
         let (format, shallow) = (user.object_format(), common_dir.join("shallow").exists());
-        lay_out(scratch.path(), common_dir, format, shallow)
-            .map_err(Error::io("could not make a scratch repository"))?;
+        lay_out(scratch.path(), common_dir, format, shallow).map_err(unwritable)?;
         // Unlike `open_bare`, this reads the list of shallow commits.
-        let overlay = Repository::open(scratch.path())
-            .map_err(|error| Error::io("could not open the scratch repository")(std::io::Error::other(error)))?;
+        let overlay = Repository::open(scratch.path()).map_err(|error| unwritable(error.message()))?;
         Ok(Self {
             overlay: Mutex::new(overlay),
             readers: Mutex::default(),
@@ -88,7 +86,7 @@ impl Store {
             let id = Oid::hash_object_ext(kind, bytes, self.format)?;
             if objects.exists_ext(id, git2::OdbLookupFlags::NO_REFRESH) { Ok(id) } else { objects.write(kind, bytes) }
         });
-        written.map(Id).map_err(|error| Error::io("could not write a scratch object")(std::io::Error::other(error)))
+        written.map(Id).map_err(|error| unwritable(error.message()))
     }
 
     /// Writes a commit whose id depends on its arguments alone.

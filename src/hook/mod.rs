@@ -27,6 +27,17 @@ const LEDGER_TOOLS: [&str; 5] = ["ask", "inbox", "post_decision", "post_knowledg
 /// The reply to print, if there is anything to say.
 pub fn answer(input: &str) -> Result<Option<Value>> {
     let Ok(payload) = serde_json::from_str::<Payload>(input) else { return Ok(None) };
+    match reply_to(&payload) {
+        // Hooks fail open, so the person is told once that they protect nothing.
+        Err(error) if payload.hook_event_name == "SessionStart" => {
+            let notice = format!("quietclash cannot coordinate this agent: {}", neutralise(&error.with_hint()));
+            Ok(Some(json!({"systemMessage": notice})))
+        }
+        reply => reply,
+    }
+}
+
+fn reply_to(payload: &Payload) -> Result<Option<Value>> {
     let event = &*payload.hook_event_name;
     let file = payload.edited_file();
     let activity = match event {
@@ -48,11 +59,11 @@ pub fn answer(input: &str) -> Result<Option<Value>> {
     let mut reply = json!({"hookEventName": event});
     let mut said = match event {
         "SessionEnd" => return Ok(None),
-        "Stop" | "SubagentStop" => return stop(&mut session, &payload),
+        "Stop" | "SubagentStop" => return stop(&mut session, payload),
         "SessionStart" | "SubagentStart" => session.briefing()?,
-        "PreToolUse" => before_tool(&session, &payload, path, &mut reply)?,
+        "PreToolUse" => before_tool(&session, payload, path, &mut reply)?,
         "PostToolUse" | "PostToolUseFailure" => {
-            after_tool(&session, &payload, path)?;
+            after_tool(&session, payload, path)?;
             // An agent that has stopped in the meantime would not read the reply.
             if !session.is_at_work()? {
                 return Ok(None);

@@ -65,6 +65,17 @@ impl Ledger {
         super::folder(common_dir).join(FILE).exists().then(|| Self::open(common_dir)).transpose()
     }
 
+    /// For a brief read, which works on a full or read-only disk too.
+    pub fn to_read(common_dir: &Path) -> Result<Option<Self>> {
+        let file = super::folder(common_dir).join(FILE);
+        Self::existing(common_dir).or_else(|error| match schema::connect_frozen(&file) {
+            Some(connection) => Ok(Some(Self { connection, file })),
+            // The disk filled up as it was being created.
+            None if file.metadata().is_ok_and(|found| found.len() == 0) => Ok(None),
+            None => Err(error),
+        })
+    }
+
     /// Returns the new event's id, once it is on disk.
     pub fn append(&self, record: &Record) -> Result<String> {
         let id = super::new_id();

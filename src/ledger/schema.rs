@@ -4,9 +4,10 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::{Connection, ErrorCode, ffi};
 
-use crate::error::{Error, Result};
+use crate::error::{DISK_FULL, Error, Result};
 
 /// A database's `user_version` counts those applied to it. Add to the end; never edit one.
 const MIGRATIONS: &[&str] = &["
@@ -53,7 +54,8 @@ const MIGRATIONS: &[&str] = &["
     ) STRICT, WITHOUT ROWID;
 "];
 
-pub const SALVAGE: &str = "Move the file aside to start a new ledger. `sqlite3 FILE .recover` can salvage its entries.";
+pub const SALVAGE: &str = "Move the file aside, with any -wal file beside it, to start a new ledger. \
+    `sqlite3 FILE .recover` can salvage its entries.";
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -65,16 +67,33 @@ pub fn connect(folder: &Path, file: &Path) -> Result<Connection> {
 
     let mut connection = Connection::open(file).map_err(failed)?;
     connection.busy_timeout(PATIENCE).map_err(failed)?;
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failed)?;
-    let Some(pending) = MIGRATIONS.get(version as usize..) else {
-        let known = MIGRATIONS.len();
-        let cause = format!("{} is from a newer quietclash (schema {version}; this one knows {known})", file.display());
-        return Err(Error::refused(cause, "Update quietclash; the ledger was left as it is."));
-    };
+    // A plain fsync on macOS leaves the data in the drive's cache.
+    connection.pragma_update(None, "fullfsync", true).map_err(failed)?;
+    let pending = pending_migrations(&connection, file)?;
     if !pending.is_empty() {
         migrate(&mut connection, pending).map_err(failed)?;
     }
     Ok(connection)
+}
+
+/// Reads `file` without the side files that SQLite would have to make. `None` if that could miss an event.
+pub fn connect_frozen(file: &Path) -> Option<Connection> {
+    if file.with_extension("sqlite-wal").metadata().is_ok_and(|log| log.len() > 0) {
+        return None;
+    }
+    let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let connection = Connection::open(format!("file:{path}?immutable=1")).ok()?;
+    pending_migrations(&connection, file).ok()?.is_empty().then_some(connection)
+}
+
+fn pending_migrations(connection: &Connection, file: &Path) -> Result<&'static [&'static str]> {
+    let version = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
+    let version = version.map_err(|error| failure(file, error))?;
+    MIGRATIONS.get(version as usize..).ok_or_else(|| {
+        let known = MIGRATIONS.len();
+        let cause = format!("{} is from a newer quietclash (schema {version}; this one knows {known})", file.display());
+        Error::refused(cause, "Update quietclash; the ledger was left as it is.")
+    })
 }
 
 fn migrate(connection: &mut Connection, pending: &[&str]) -> rusqlite::Result<()> {
@@ -88,9 +107,11 @@ fn migrate(connection: &mut Connection, pending: &[&str]) -> rusqlite::Result<()
 pub fn failure(file: &Path, error: rusqlite::Error) -> Error {
     let hint = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => SALVAGE,
-        Some(ErrorCode::DiskFull) => "Free some disk space, and try again.",
+        Some(ErrorCode::DiskFull) => DISK_FULL,
+        // On a full disk, the log's index is the first file that cannot grow.
+        _ if error.sqlite_extended_error_code() == Some(ffi::SQLITE_IOERR_SHMSIZE) => DISK_FULL,
         Some(ErrorCode::DatabaseBusy) => "Another process is holding it; try again.",
-        _ => "Check that its folder can be read and written.",
+        _ => "Check that its folder can be written, and has room.",
     };
     Error::refused(format!("cannot use the ledger {}: {error}", file.display()), hint)
 }

@@ -108,17 +108,9 @@ fn a_run_is_reused_only_while_nothing_changed() {
         assert!(!was_reused(&check(repo.path(), options).exits(1)), "{options:?}");
     }
 
-    let runs = repo.path().join(".git/quietclash/runs");
-    fs::read_dir(&runs).unwrap().for_each(|run| fs::write(run.unwrap().path(), "{").unwrap());
-    assert_eq!(check(repo.path(), &["--json"]).stdout, first.stdout, "a damaged run is made again");
-
     repo.branch_from("agent-b", "agent-b", "//- notes.md\nHello");
     assert!(!was_reused(&check(repo.path(), &["--deadline", "0.000001"]).exits(3)));
     assert!(!was_reused(&check(repo.path(), &[]).exits(1)), "a run that was cut short is not an answer");
-
-    fs::remove_dir_all(runs.parent().unwrap()).unwrap();
-    fs::write(runs.parent().unwrap(), "in the way").unwrap();
-    assert_holds(&check(repo.path(), &[]).exits(1).stdout, &["$4200.00", "could not be stored"]);
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! Decisions and failures, through the MCP server.
 
-use std::collections::HashSet;
-
 use quietclash::ledger::Ledger;
 use serde_json::{Value, json};
 
 use crate::support::mcp::Client;
-use crate::support::program::{assert_holds, run};
+use crate::support::program::assert_holds;
 use crate::support::repo::TestRepo;
 
 fn relations(receipt: &Value) -> Vec<(&str, &Value)> {
@@ -74,45 +72,4 @@ fn a_bad_entry_is_refused_and_not_recorded() {
         assert_holds(&client.refusal("post_decision", decision), &[cause]);
     }
     assert_eq!(Ledger::open(&repo.path().join(".git")).unwrap().verify().unwrap(), 0);
-}
-
-#[test]
-fn thirty_two_servers_create_one_ledger_and_lose_nothing_when_killed() {
-    let repo = TestRepo::new("");
-    let clients: Vec<_> = (0..32).map(|_| Client::start(repo.path())).collect();
-    let post_then_die = |(number, mut client): (usize, Client)| {
-        move || {
-            let decision = json!({"topic": "Queue", "choice": number.to_string(), "agent": format!("agent {number}")});
-            let ids =
-                [(); 4].map(|()| client.call("post_decision", decision.clone()).0["id"].as_str().unwrap().to_owned());
-            client.send("tools/call", json!({"name": "post_decision", "arguments": decision}));
-            client.server.kill().unwrap();
-            ids
-        }
-    };
-    let threads: Vec<_> = clients.into_iter().enumerate().map(post_then_die).map(std::thread::spawn).collect();
-    let ids: HashSet<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
-
-    let ledger = Ledger::open(&repo.path().join(".git")).unwrap();
-    assert_eq!(ids.len(), 128);
-    assert!(ids.iter().all(|id| ledger.contains(id).unwrap()));
-    assert!(ledger.verify().unwrap() >= 128);
-}
-
-#[test]
-fn a_newer_or_damaged_ledger_is_refused_and_left_alone() {
-    let repo = TestRepo::new("");
-    let file = repo.path().join(".git/quietclash/ledger.sqlite");
-    let mut client = Client::start(repo.path());
-    let decision = json!({"topic": "t", "choice": "c"});
-    client.call("post_decision", decision.clone());
-
-    rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 99).unwrap();
-    let newer = std::fs::read(&file).unwrap();
-    for (bytes, cause) in [(newer, "from a newer quietclash"), (vec![b'x'; 9000], "Move the file aside")] {
-        std::fs::write(&file, &bytes).unwrap();
-        assert_holds(&client.refusal("post_decision", decision.clone()), &[cause]);
-        assert_holds(&run(repo.path(), &["doctor"]).stdout, &[cause]);
-        assert_eq!(std::fs::read(&file).unwrap(), bytes);
-    }
 }

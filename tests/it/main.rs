@@ -7,6 +7,7 @@ mod board;
 mod cases;
 mod cli;
 mod evidence;
+mod faults;
 mod fleet;
 mod formats;
 mod git_shapes;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::program::finish;
+use super::program::{finish, unshare};
 
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -42,9 +42,7 @@ impl Home {
 
     pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let path = format!("{}:{}:/usr/sbin:/sbin", PROGRAMS.display(), std::env::var("PATH").unwrap());
-        let mut command = Command::new("unshare");
-        // SAFETY: geteuid has no preconditions.
-        command.args((unsafe { libc::geteuid() } != 0).then_some("--map-root-user"));
+        let mut command = unshare();
         command.args(["--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh", program]).args(arguments);
         command.current_dir(self.path()).env_clear().env("PATH", path);
         command.envs(["HOME", "TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, self.path())));

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ pub struct Client {
     pub server: Child,
     /// Every notification so far.
     pub notices: Vec<Value>,
-    output: Lines<BufReader<ChildStdout>>,
+    output: Option<Lines<BufReader<ChildStdout>>>,
     last_id: u64,
 }
 
@@ -24,7 +24,7 @@ impl Client {
 
     pub fn spawn(command: &mut Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let output = BufReader::new(server.stdout.take().unwrap()).lines();
+        let output = server.stdout.take().map(|output| BufReader::new(output).lines());
         Self { server, notices: Vec::new(), output, last_id: 0 }
     }
 
@@ -49,7 +49,8 @@ impl Client {
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         loop {
-            let message: Value = serde_json::from_str(&self.output.next().expect("a reply").unwrap()).unwrap();
+            let line = self.output.as_mut().and_then(Iterator::next).expect("a reply");
+            let message: Value = serde_json::from_str(&line.unwrap()).unwrap();
             if message["id"] == id {
                 return message.get("result").unwrap_or_else(|| panic!("{message}")).clone();
             }
@@ -71,6 +72,12 @@ impl Client {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert_eq!(result["isError"], true, "{result}");
         result["content"][0]["text"].as_str().unwrap().into()
+    }
+
+    /// Closes both pipes, as the death of a client does, and waits for the server.
+    pub fn vanish(mut self) -> ExitStatus {
+        self.output = None;
+        self.server.wait().unwrap()
     }
 
     fn write(&mut self, message: Value) {

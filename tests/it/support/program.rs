@@ -22,6 +22,14 @@ pub fn command(cwd: &Path, arguments: &[&str]) -> Command {
     command
 }
 
+/// `unshare`, with the privileges that it needs.
+pub fn unshare() -> Command {
+    let mut command = Command::new("unshare");
+    // SAFETY: geteuid has no preconditions.
+    command.args((unsafe { libc::geteuid() } != 0).then_some("--map-root-user"));
+    command
+}
+
 pub fn run(cwd: &Path, arguments: &[&str]) -> Finished {
     finish(&mut command(cwd, arguments))
 }
