@@ -12,7 +12,7 @@ use crate::support::repo::{TestRepo, git_command};
 const ACTION: &str = include_str!("../../action.yml");
 
 #[test]
-fn the_action_and_its_sample_workflow_pass_the_linters() {
+fn the_action_and_the_workflows_pass_the_linters() {
     let sample = include_str!("../../docs/workflow.yml").replace("OWNER/quietclash@main", "./");
     // actionlint reads the steps only of a workflow, so the action's are put into one.
     let (inputs, steps) = (ACTION.split("\n\n").nth(1).unwrap(), ACTION.split_once("  steps:\n").unwrap().1);
@@ -24,7 +24,9 @@ fn the_action_and_its_sample_workflow_pass_the_linters() {
         "//- action.yml\n{ACTION}//- {workflows}/a.yml\n{sample}//- {workflows}/b.yml\n{steps}"
     ));
     let path = format!("{}:{PROJECT}/target/tools/bin", std::env::var("PATH").unwrap());
-    finish(Command::new("actionlint").env("PATH", path).current_dir(repo.path())).exits(0);
+    for folder in [repo.path(), PROJECT.as_ref()] {
+        finish(Command::new("actionlint").env("PATH", &path).current_dir(folder)).exits(0);
+    }
     finish(Command::new("shellcheck").arg("scripts/action").current_dir(PROJECT)).exits(0);
 }
 
