@@ -64,7 +64,7 @@ pub struct Session<'r> {
     pub patterns: Vec<String>,
     /// The files that were loaded or read.
     pub touched: BTreeSet<String>,
-    /// Wall time cut something short, so the same run may go otherwise.
+    /// Wall time or a crash cut something short, so the same run may go otherwise.
     pub was_cut_short: bool,
 }
 
@@ -269,7 +269,8 @@ impl<'r> Session<'r> {
             Err(Stop::Cancelled) => Err(Error::Cancelled),
             failure => {
                 self.losses += 1;
-                self.was_cut_short |= matches!(failure, Err(Stop::TimedOut));
+                // The machine may have killed it, so a crash is no more of an answer than a timeout is.
+                self.was_cut_short |= matches!(failure, Err(Stop::TimedOut | Stop::Exited(_)));
                 Ok(Err(self
                     .last_loss
                     .insert(failure.map_or_else(

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -123,6 +124,20 @@ fn a_damaged_cache_is_made_again() {
             }
         }
         assert_eq!(check(), first);
+    }
+}
+
+#[test]
+fn a_crashed_runner_is_a_skip_that_is_not_remembered() {
+    let (repo, programs) = (price_demo(), tempfile::tempdir().unwrap());
+    let shim = programs.path().join("node");
+    fs::write(&shim, "#!/bin/sh\necho /bin/false").unwrap();
+    fs::set_permissions(&shim, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", programs.path().display(), std::env::var("PATH").unwrap());
+    for _ in 0..2 {
+        let check = finish(command(repo.path(), &["check"]).env("PATH", &path).env("QUIETCLASH_LOG", "debug")).exits(3);
+        assert_holds(&check.stdout, &["formatTotal", "the runner exited with status 1"]);
+        assert!(!check.stderr.contains("answered from the stored run"));
     }
 }
 
