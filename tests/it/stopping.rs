@@ -39,6 +39,14 @@ fn is_clear(folder: &Path) -> bool {
     working_in(folder).is_empty() && fs::read_dir(folder).unwrap().count() == 0
 }
 
+/// A process that was killed may take a moment to go, but no folder may be left.
+#[track_caller]
+fn assert_cleared(folder: &Path) {
+    let left = Vec::from_iter(fs::read_dir(folder).unwrap().flatten());
+    assert!(left.is_empty(), "{left:?}");
+    wait_until("every process has gone", || is_clear(folder));
+}
+
 fn signal(child: &Child, signal: i32) {
     // SAFETY: the child has not been waited for, so its id is still its own.
     assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
@@ -55,7 +63,7 @@ fn a_signal_stops_the_command_line() {
         let output = check.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(128 + number));
         assert_eq!(output.stderr, b"error: the check was cancelled\n");
-        assert!(is_clear(temporary.path()));
+        assert_cleared(temporary.path());
     }
 }
 
@@ -78,6 +86,6 @@ fn the_server_cancels_on_request_on_a_signal_and_at_the_end_of_its_input() {
         }
         wait_until("the server exits", || client.server.try_wait().unwrap().is_some());
         assert!(client.server.wait().unwrap().success());
-        assert!(is_clear(temporary.path()));
+        assert_cleared(temporary.path());
     }
 }
