@@ -138,10 +138,9 @@ fn lay_out(overlay: &Path, common_dir: &Path, format: ObjectFormat, shallow: boo
     fs::create_dir(overlay.join("refs"))?;
     fs::write(overlay.join("HEAD"), "ref: refs/heads/none\n")?;
     fs::write(overlay.join("objects/info/alternates"), common_dir.join("objects").as_os_str().as_bytes())?;
-    if format != ObjectFormat::Sha1 {
-        let config = format!("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n", format.str());
-        fs::write(overlay.join("config"), config)?;
-    }
+    // Unless it is bare, libgit2 takes the temporary folder for its checkout, and refuses one that root owns.
+    let core = "[core]\nbare = true\nrepositoryformatversion = 1\n";
+    fs::write(overlay.join("config"), format!("{core}[extensions]\nobjectformat = {}\n", format.str()))?;
     if shallow {
         fs::copy(common_dir.join("shallow"), overlay.join("shallow"))?;
     }

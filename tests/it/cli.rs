@@ -1,12 +1,14 @@
 //! The command line, from arguments to exit status.
 
 use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::program::{Finished, assert_holds, command, finish, price_demo, run};
+use crate::support::program::{BINARY, Finished, assert_holds, command, finish, price_demo, run};
 use crate::support::repo::TestRepo;
 
 const CHECK: [&str; 5] = ["check", "--base", "main", "--branches", "agent-a,agent-b"];
@@ -39,6 +41,22 @@ fn the_demo_shows_the_call_that_breaks_and_leaves_nothing_behind() {
     assert_eq!(run(folder.path(), &["check", "--cwd", "kept", "--json"]).exits(1).json()["verdict"], "conflict");
     assert_holds(&run(folder.path(), &["demo", "--keep", "kept"]).exits(2).stderr, &["kept is not empty"]);
     assert_holds(&run(folder.path(), &["doctor"]).exits(0).stdout, &["✓ Node", "✓ trial run", "! repository"]);
+}
+
+#[test]
+fn the_demos_run_for_an_ordinary_user() {
+    // A copy, since another user may not reach root's home folder.
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
+    finish(Command::new("cp").arg(BINARY).arg(folder.path())).exits(0);
+    for (name, outcome) in [("price", "$4200.00"), ("coupon", "✓ Repair verified")] {
+        let mut demo = Command::new(folder.path().join("quietclash"));
+        demo.args(["demo", name]).current_dir("/").env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        if folder.path().metadata().unwrap().uid() == 0 {
+            demo.uid(65534).gid(65534);
+        }
+        assert_holds(&finish(&mut demo).exits(0).stdout, &[outcome]);
+    }
 }
 
 #[test]
