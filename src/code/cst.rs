@@ -111,6 +111,11 @@ impl<'t> Node<'t> {
         self.cst.text.get(self.bytes()).unwrap_or_default()
     }
 
+    /// The text from its start to the start of a later node.
+    pub fn text_until(self, later: Node) -> &'t str {
+        self.cst.text.get(self.bytes().start..later.bytes().start).unwrap_or_default()
+    }
+
     pub fn line(self) -> u32 {
         self.stored().lines.0
     }

@@ -6,6 +6,7 @@ mod checkpoint;
 mod cst;
 mod files;
 pub mod js;
+mod objects;
 mod outline;
 pub mod python;
 mod syntax;
@@ -131,5 +132,5 @@ pub fn is_test_code(path: &str) -> bool {
     folder(path).split('/').any(|part| FOLDERS.contains(&part) || part.ends_with("_test"))
         || matches!(stem, "test" | "tests" | "conftest")
         || stem.starts_with("test_")
-        || [".test", ".spec", "_test", "-test", ".test-d"].iter().any(|suffix| stem.ends_with(suffix))
+        || [".test", ".spec", "_test", "-test", "-tests", ".test-d"].iter().any(|suffix| stem.ends_with(suffix))
 }

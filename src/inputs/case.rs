@@ -84,6 +84,8 @@ pub enum Value {
     /// Text that holds this value as JSON.
     Json(Box<Value>),
     Callback(Callback),
+    /// What the call before returned, if that is text. Otherwise this.
+    Previous(Box<Value>),
     /// An argument that is passed by name.
     Keyword(Name, Box<Value>),
     /// One of the language's own types, by name, made from a plain value.
@@ -139,6 +141,10 @@ impl Call {
         Self { callee, args, then: Vec::new(), adopts: false }
     }
 
+    pub fn takes_previous(&self) -> bool {
+        matches!(self.args.first(), Some(Value::Previous(_)))
+    }
+
     fn values(&self) -> impl Iterator<Item = &Value> {
         self.args.iter().chain(self.then.iter().flat_map(|action| &action.args))
     }
@@ -160,7 +166,7 @@ impl Value {
             Self::Dictionary(entries) | Self::Map(entries) => {
                 entries.iter().flat_map(|(key, value)| [key, value]).collect()
             }
-            Self::Fixed(inner) | Self::Promise(inner) | Self::Json(inner) => vec![inner],
+            Self::Fixed(inner) | Self::Previous(inner) | Self::Promise(inner) | Self::Json(inner) => vec![inner],
             Self::Keyword(_, inner) | Self::Cast(_, inner) => vec![inner],
             Self::Callback(it) => {
                 it.results.iter().chain(it.drives.iter().flat_map(|(_, action)| &action.args)).collect()

@@ -6,11 +6,13 @@ use super::{Callback, Value};
 use crate::code::{Expr, Language, Literal, LocalId, Name, Outline, Pattern};
 
 const MAX_PER_NAME: usize = 24;
+const MAX_TEXTS: usize = 24;
 const MAX_DEPTH: usize = 8;
 
 #[derive(Default)]
 pub struct Examples {
     by_callee: FxHashMap<Name, Vec<Example>>,
+    texts: Vec<Name>,
 }
 
 #[derive(PartialEq)]
@@ -34,6 +36,18 @@ impl Example {
 impl Examples {
     pub fn of(&self, callee: &str) -> &[Example] {
         self.by_callee.get(callee).map_or(&[], Vec::as_slice)
+    }
+
+    /// Text with some structure to it, whatever it was passed to.
+    pub fn texts(&self) -> &[Name] {
+        &self.texts
+    }
+
+    fn add_text(&mut self, text: &str) {
+        let has_structure = text.contains(|c: char| c.is_ascii_digit() || "(:=<[{,@".contains(c));
+        if has_structure && (5..200).contains(&text.len()) && self.texts.len() < MAX_TEXTS && self.texts.iter().all(|it| **it != *text) {
+            self.texts.push(text.into());
+        }
     }
 
     pub fn add_code(&mut self, source: &Name, outline: &Outline) {
@@ -67,9 +81,19 @@ impl Examples {
         let fenced = text.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
         let tagged = text.split("@example").skip(1).filter_map(|rest| rest.split(" @").next()?.split("*/").next());
         let prompted = Some(text).filter(|text| text.contains(">>> "));
-        for block in fenced.chain(tagged.filter(|block| !block.contains("```"))).chain(prompted).take(40) {
-            self.add_code(source, &language.snippet(block));
+        // A comment may show a call of its own function on a line, with no tag.
+        let own_call = format!("{}(", source.rsplit('.').next().unwrap_or_default());
+        let bare = text.lines().map(|line| line.trim_start_matches([' ', '\t', '/', '*'])).filter(|it| it.starts_with(&own_call));
+        for block in fenced.chain(tagged.filter(|block| !block.contains("```"))).chain(prompted).chain(bare).take(40) {
+            let outline = language.snippet(block);
+            self.add_code(source, &outline);
+            for literal in outline.symbols.iter().flat_map(|symbol| symbol.body.literals()) {
+                if let Literal::Text(text) = literal {
+                    self.add_text(text);
+                }
+            }
         }
+        text.lines().flat_map(|line| line.split('"').skip(1).step_by(2)).take(4).for_each(|quoted| self.add_text(quoted));
     }
 }
 

@@ -79,6 +79,9 @@ impl<'r> Generator<'r> {
         let has_company = !recipe.companions.is_empty() || !calls.is_empty();
         self.is_sequence = has_company;
         if has_company && !constructs && !self.is_first && self.chance(85) {
+            if self.chance(30) {
+                calls.extend(self.filling());
+            }
             for _ in 0..self.rng.usize(1..=3) {
                 let is_new = |call: &Call| {
                     call.callee != recipe.target.callee && calls.iter().all(|it| it.callee != call.callee)
@@ -90,6 +93,13 @@ impl<'r> Generator<'r> {
         }
         let target = calls.len();
         calls.push(self.call(&recipe.target));
+        if let Some(first @ (Value::Text(_) | Value::Bytes(_))) = calls[target].args.first_mut()
+            && recipe.passes_results_on
+            && target > made
+            && self.edge(70)
+        {
+            *first = Value::Previous(Box::new(first.clone()));
+        }
         if has_company {
             // Asking again what was asked before shows what the target changed.
             let mut later: Vec<_> =
@@ -104,6 +114,21 @@ impl<'r> Generator<'r> {
             recipe.setting.iter().filter_map(|part| Some((part.name.clone(), self.surrounding(part)?))).collect();
         self.is_first = false;
         Case { calls, target, setting, preload: recipe.preload.clone() }
+    }
+
+    /// One writer several times with other arguments, since order and counts show only among several entries.
+    fn filling(&mut self) -> Vec<Call> {
+        let recipe = self.recipe;
+        let writers: Vec<_> = recipe.companions.iter().filter(|it| !it.signature.params.is_empty()).take(3).collect();
+        let Some(writer) = self.pick(&writers) else { return Vec::new() };
+        self.is_sequence = false;
+        let calls = (0..self.rng.usize(2..=4)).map(|_| {
+            self.used.clear();
+            self.call(writer)
+        });
+        let calls = calls.collect();
+        self.is_sequence = true;
+        calls
     }
 
     fn surrounding(&mut self, part: &Part) -> Option<Value> {
@@ -177,7 +202,8 @@ impl<'r> Generator<'r> {
     /// The calls of a sequence mostly concern the same key or the same listener.
     fn argument(&mut self, param: &Part, percent: u32) -> Option<Value> {
         let is_key = self.is_sequence && self.instances == 0 && meaning(&param.name) != Meaning::Prose;
-        let earlier = self.passed.iter().rfind(|(name, _)| *name == param.name).map(|(_, value)| value.clone());
+        let earlier: Vec<_> = self.passed.iter().filter(|(name, _)| *name == param.name).map(|(_, it)| it.clone()).collect();
+        let earlier = self.pick(&earlier).cloned();
         let fresh = self.part(param, percent)?;
         let is_alike = |it: &Value| {
             matches!((it, &fresh), (Value::Text(_), Value::Text(_)) | (Value::Callback(_), Value::Callback(_)))

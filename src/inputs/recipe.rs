@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::shape::{Part, Shape, Signature};
 use super::usage::{Entry, Known, Shaper, Usage};
 use super::{Call, Callee, Case, Examples, Value};
-use crate::code::{Access, Expr, Key, Literal, Name, Root, Sym, SymbolKind, World};
+use crate::code::{Expr, Key, Literal, Name, Sym, SymbolKind, World};
 
 const MAX_CLASSES: usize = 8;
 const MAX_METHODS: usize = 24;
@@ -26,12 +26,16 @@ pub struct Recipe {
     pub(super) classes: BTreeMap<Key, Blueprint>,
     pub(super) setting: Vec<Part>,
     pub(super) words: Vec<Name>,
+    /// Text that people wrote in the examples of any function.
+    pub(super) texts: Vec<Name>,
     pub(super) numbers: Vec<f64>,
     /// Patterns in the code, and the ones that it was seen to build.
     pub patterns: Vec<Name>,
     pub preload: Vec<Key>,
     /// The words that the sides introduced.
     pub new_words: Vec<Name>,
+    /// The target refuses made-up text, and may want what another call gives, as a parser wants a printer's.
+    pub passes_results_on: bool,
     /// A type of its inputs changed so that no one input fits both worlds.
     pub is_retyped: bool,
     /// Whole calls that someone wrote down, each with the file that shows it.
@@ -80,7 +84,7 @@ impl Recipe {
         let called = if called.is_empty() { vec![target] } else { called };
         let (made, entries) = study(&mut usage, views, &receivers, &called);
 
-        let likely: Vec<_> = reached.iter().filter(|symbol| symbol.is_class()).cloned().collect();
+        let likely: Vec<_> = reached.iter().filter(|it| it.is_class() || *it != target && !it.methods_offered().is_empty()).cloned().collect();
         let shaper = Shaper::new(&usage, &likely);
         let form =
             |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
@@ -103,6 +107,8 @@ impl Recipe {
             patterns: Vec::new(),
             preload: Vec::new(),
             new_words: Vec::new(),
+            passes_results_on: false,
+            texts: examples.texts().to_vec(),
             is_retyped: shaper.is_retyped.get(),
             examples: Vec::new(),
         };
@@ -128,6 +134,13 @@ impl Recipe {
         while let Some(key) = wanted.get(next).cloned().filter(|_| self.classes.len() < MAX_CLASSES) {
             next += 1;
             let Some(class) = merge.get(&key).filter(|_| !self.classes.contains_key(&key)) else { continue };
+            if !class.is_class() {
+                let mut usage = Usage::new(views.map(|view| view.world), examples);
+                let (_, entries) = study(&mut usage, views, &[], &[&class]);
+                let factory = Form { callee: callee_of(&class), signature: Shaper::new(&usage, &[]).signature(&entries[0]) };
+                self.classes.insert(key, Blueprint { constructors: vec![factory], methods: Vec::new() });
+                continue;
+            }
             let is_public = |it: &Sym| {
                 it.kind == SymbolKind::Method
                     && !it.private
@@ -136,7 +149,7 @@ impl Recipe {
             };
             let mut methods = merge.all_members(&class);
             methods.retain(|method| is_public(method) && views.iter().all(|view| (view.find)(method).is_some()));
-            methods.sort_by_key(|method| fields_written(method).is_empty());
+            methods.sort_by_key(|method| method.fields_written().is_empty());
             methods.truncate(MAX_METHODS);
             let (classes, mut usage) =
                 (concrete_classes(merge, &class), Usage::new(views.map(|view| view.world), examples));
@@ -146,7 +159,7 @@ impl Recipe {
             let method = |(method, entry): (&Sym, _)| Method {
                 name: method.short_name().into(),
                 signature: shaper.signature(entry),
-                writes: fields_written(method),
+                writes: method.fields_written(),
             };
             let blueprint = Blueprint {
                 constructors: classes.iter().zip(&made).map(constructor).collect(),
@@ -241,23 +254,6 @@ fn callee_of(symbol: &Sym) -> Callee {
         }
         _ => Callee::Function(symbol.key()),
     }
-}
-
-fn fields_written(method: &Sym) -> Vec<Name> {
-    let changes = |used: &&crate::code::Use| match used.access {
-        Access::Write | Access::WriteItem => true,
-        Access::Call(_) => {
-            used.reference.path.len() > 1
-                && method
-                    .language()
-                    .zip(used.reference.last_name())
-                    .and_then(|(it, name)| it.method(name))
-                    .is_some_and(|it| it.mutates())
-        }
-        _ => false,
-    };
-    let own = method.uses.iter().filter(|used| used.reference.root == Root::This);
-    own.filter(changes).filter_map(|used| used.reference.path.first().cloned()).collect()
 }
 
 fn classes_in(signature: &Signature, found: &mut Vec<Key>) {

@@ -57,6 +57,7 @@ fn simpler(value: &Value) -> Vec<Value> {
             let fewer = shorter(&words).into_iter().filter(|words| !words.is_empty());
             fewer.map(|words| Value::text(words.join(" "))).collect()
         }
+        Value::Previous(plain) => vec![(**plain).clone()],
         Value::Keyword(..) => vec![Value::Undefined],
         Value::Made(call) => shorter(&call.then)
             .into_iter()

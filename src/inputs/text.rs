@@ -5,6 +5,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use super::names::{Meaning, meaning};
 use super::shape::{Format, Shape, TextHints};
 use super::{Generator, Mode};
+use crate::code::Name;
 
 const WORDS: [&str; 12] =
     ["apple", "Maria", "blue", "river", "Oslo", "tea", "kite", "north", "Sam", "lamp", "zebra", "the"];
@@ -100,6 +101,9 @@ impl Generator<'_> {
 
     pub(super) fn unusual(&mut self) -> Option<String> {
         let recipe = self.recipe;
+        if let Some(written) = self.pick(&recipe.texts).filter(|_| self.chance(25)) {
+            return Some(if self.rng.bool() { written.to_string() } else { self.reword(written) });
+        }
         match self.rng.u32(0..100) {
             0..30 => self.pick(&recipe.words).map(ToString::to_string),
             30..34 => self.pick(&recipe.words).map(|unit| format!("{}{unit}", self.rng.u32(1..10))),
@@ -120,6 +124,19 @@ impl Generator<'_> {
                 let length = length + [0, 1, 8, length / 2][self.rng.usize(0..4)];
                 Some(self.sentence(length / 3 + 1).chars().take(length).collect())
             }
+        }
+    }
+
+    /// The same text, with a word of the code's in place of one of its own.
+    pub(super) fn reword(&mut self, text: &str) -> String {
+        let recipe = self.recipe;
+        let is_word = |it: &&Name| it.chars().all(char::is_alphanumeric);
+        let new: Vec<_> = recipe.new_words.iter().filter(|it| recipe.words.contains(it)).filter(is_word).collect();
+        let words = if new.is_empty() || self.chance(30) { recipe.words.iter().filter(is_word).collect() } else { new };
+        let own: Vec<_> = text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+        match self.pick(&own).zip(self.pick(&words)) {
+            Some((old, new)) => text.replacen(old, new, 1),
+            None => text.into(),
         }
     }
 

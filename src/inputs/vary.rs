@@ -94,12 +94,15 @@ impl Generator<'_> {
         if let Some(&at) = self.pick(&digits).filter(|_| !self.edge(40)) {
             return format!("{}{}{}", &text[..at], self.rng.u32(0..10), &text[at + 1..]);
         }
-        match self.edge(100).then(|| self.rng.u32(0..6)) {
+        match self.edge(100).then(|| self.rng.u32(0..10)) {
             None => text.into(),
             Some(0) => text.to_uppercase(),
             Some(1) => format!(" {text} "),
             Some(2) => format!("{text}{}", self.unusual().unwrap_or_default()),
             Some(3) => format!("{}{text}", self.unusual().unwrap_or_default()),
+            Some(4 | 5) => self.reword(text),
+            // What a loop does after its first find shows only on a second.
+            Some(6 | 7) if text.len() < 200 => format!("{text}{}{text}", self.pick(&[" ", " ", ",", "\n"]).unwrap_or(&" ")),
             Some(_) => self.unusual().unwrap_or_else(|| self.word().into()),
         }
     }

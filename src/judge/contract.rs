@@ -1,7 +1,13 @@
 //! Judges code that one side added, by comparing that side with the merge.
 
-use super::difference::{Difference, between, has_failed, nonsense};
-use super::{BROAD, Beneath, MERGE, Origin, Severity, Signal, SignalKind, Trial, Way, of_side};
+use super::difference::{Difference, between, has_failed, is_accident, is_nothing, nonsense};
+use super::{BROAD, Beneath, Course, MERGE, Origin, Severity, Signal, SignalKind, Trial, Way, of_side};
+use crate::run::Seen;
+
+/// The share of everyday inputs from which a change is broad, however seldom it shows above.
+const SWEEPING: f64 = 0.7;
+/// One input in this many.
+const SELDOM: usize = 25;
 
 pub fn signal(author: usize, trial: &Trial) -> Option<Signal> {
     let (own, target) = (of_side(author), trial.target);
@@ -50,12 +56,17 @@ pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
     if own.min(merged) == 0 && own.max(merged) >= 3 {
         return Some(1.0);
     }
+    // A parser that answers nonsense with null or a negative code has refused it, as much as one that throws.
+    let is_sentinel = |value: &Seen| is_nothing(value) || value.as_f64().is_some_and(|code| code < 0.0);
+    let results = trials.iter().filter_map(|trial| trial.seen(of_side(side), trial.target)?.get("returned"));
+    let gives_structures = results.filter(|it| !is_sentinel(it)).any(|it| it.is_array() || it.is_object());
     let (mut taken, mut differing) = (0, 0);
     for trial in trials.iter().filter(|trial| trial.origin == Origin::Sample) {
         let Some((own, merged)) = trial.seen(of_side(side), trial.target).zip(trial.seen(MERGE, trial.target)) else {
             continue;
         };
-        if !has_failed(own) && nonsense(own) == 0 && (own.get("threw").is_none() || merged.get("threw").is_none()) {
+        let is_turned_away = own == merged && gives_structures && is_sentinel(&own["returned"]);
+        if !has_failed(own) && !is_accident(own) && !is_turned_away && nonsense(own) == 0 && (own.get("threw").is_none() || merged.get("threw").is_none()) {
             taken += 1;
             differing += usize::from(between(own, merged) >= Some(Difference::Value));
         }
@@ -65,11 +76,14 @@ pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
 
 /// How grave a plain difference is, given the change beneath it.
 pub fn by_cause(difference: Difference, trial: &Trial, is_broad: bool) -> Option<(Severity, Way)> {
-    Some(match difference {
+    // An added field is harmless only as long as the code merely passes it on.
+    let is_acted_on = difference == Difference::Addition && trial.course != Course::Same && trial.is_answered();
+    let is_meant = is_broad || trial.origin == Origin::Authored || trial.course == Course::Abandoned;
+    Some(match if is_acted_on { Difference::Value } else { difference } {
         Difference::Crash => (Severity::Conflict, Way::Crashes),
         Difference::Nonsense => (Severity::Conflict, Way::YieldsNonsense),
         Difference::Type => (Severity::Conflict, Way::ChangesType),
-        Difference::Value if is_broad || trial.origin == Origin::Authored => (Severity::Conflict, Way::BrokenContract),
+        Difference::Value if is_meant => (Severity::Conflict, Way::BrokenContract),
         Difference::Mended if trial.origin == Origin::Guided => return None,
         _ => (Severity::Review, Way::NarrowChange),
     })
@@ -94,8 +108,10 @@ pub fn weigh(
     let has_company = trials.iter().any(|trial| trial.outcomes[own].calls.len() > trial.target + 1);
     // State that changed its layout and nothing else: only code that reads it the old way can tell.
     let is_hidden = has_company && !shows_elsewhere && beneath.breadth == Some(0.0) && signals.len() >= 3;
+    // A change to one kind of input among several is a corner after all, if that seldom shows in the new code.
+    let is_felt = beneath.breadth >= Some(SWEEPING) || signals.len() * SELDOM > trials.len();
     let is_broad = beneath.adapted
-        || beneath.breadth >= Some(BROAD)
+        || beneath.breadth >= Some(BROAD) && is_felt
         || breadth(author, trials).is_some_and(|share| share >= BROAD);
     let effect_survives = trials.iter().any(|trial| {
         let later = |outcome: &crate::run::Outcome, from| outcome.calls.get(from..).map(<[_]>::to_vec);

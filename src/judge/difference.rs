@@ -21,6 +21,11 @@ pub fn has_failed(seen: &Seen) -> bool {
     seen.get("crashed").is_some() || seen.get("unfinished").is_some()
 }
 
+/// Whether a library refused what the project's code gave it, and nothing in the project meant that.
+pub fn is_accident(seen: &Seen) -> bool {
+    seen.get("accident").is_some()
+}
+
 /// How often a crash, or an error that nothing caught, occurs anywhere in it.
 pub fn failures(seen: &Seen) -> usize {
     let listed = |part: &str| seen[part].as_array().into_iter().flatten();
@@ -56,7 +61,7 @@ pub fn is_refusal(value: &Value) -> bool {
     }
 }
 
-fn is_nothing(value: &Value) -> bool {
+pub fn is_nothing(value: &Value) -> bool {
     value.is_null() || value["$"] == "undefined"
 }
 
@@ -84,6 +89,9 @@ pub fn between(own: &Seen, merged: &Seen) -> Option<Difference> {
     }
     if has_failed(own) || nonsense(own) > 0 {
         return (!has_failed(merged) && nonsense(merged) < nonsense(own).max(1)).then_some(Difference::Mended);
+    }
+    if is_accident(own) && merged.get("returned").is_some() && nonsense(merged) == 0 {
+        return Some(Difference::Mended);
     }
     if failures(merged) > failures(own) {
         // An input that its side refused was never handled.

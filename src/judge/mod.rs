@@ -42,6 +42,7 @@ pub struct Trial {
     pub uses_new: [bool; 2],
     /// Whether it ran a branch that each side added.
     pub takes_new_branch: [bool; 2],
+    pub course: Course,
     /// The same calls less the target, on the author's side and in the merge.
     pub without_target: Option<[Outcome; 2]>,
 }
@@ -54,6 +55,16 @@ pub enum Origin {
     Sample,
     #[default]
     Guided,
+}
+
+/// The way that the merge takes through a side's own code, against the way that the side took.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Course {
+    #[default]
+    Same,
+    Other,
+    /// The side took a branch that no input takes in the merge.
+    Abandoned,
 }
 
 /// What kind of code is being judged.
@@ -144,6 +155,11 @@ impl Trial {
     pub fn is_valid(&self) -> bool {
         let ran = |world| self.seen(world, self.target).is_some_and(|seen| !difference::has_failed(seen));
         ran(MERGE) && (ran(of_side(0)) || ran(of_side(1)))
+    }
+
+    /// Whether the target returned in every world that ran it.
+    fn is_answered(&self) -> bool {
+        (0..4).filter_map(|world| self.seen(world, self.target)).all(|seen| seen.get("returned").is_some())
     }
 
     /// Whether a side's own change shows on this input.

@@ -10,7 +10,11 @@ pub fn hazards(comparison: &Comparison, graph: &Graph, author: Side) -> Vec<Clas
     let grown = grown_sets(comparison, author.other());
     let written = comparison.changed(author).filter(|symbol| is_product_code(symbol));
     let both = |symbol| {
-        [unnamed_variant(comparison, graph, author, symbol, &grown), rewritten_store(comparison, author, symbol)]
+        [
+            unnamed_variant(comparison, graph, author, symbol, &grown),
+            rewritten_store(comparison, author, symbol),
+            unread_field(comparison, graph, author, symbol),
+        ]
     };
     written.flat_map(both).flatten().collect()
 }
@@ -196,5 +200,27 @@ fn rewritten_store(comparison: &Comparison, author: Side, symbol: &Sym) -> Optio
             dropped[dropped.len() - 1]
         );
         Some(clash(symbol, author, &writer, "changed-store", problem))
+    })
+}
+
+/// A new method changes a field that another class, on the other side, has stopped reading.
+fn unread_field(comparison: &Comparison, graph: &Graph, author: Side, symbol: &Sym) -> Option<Clash> {
+    let written = symbol.fields_written();
+    if written.is_empty() || symbol.kind != SymbolKind::Method || !comparison.is_new(symbol) {
+        return None;
+    }
+    let strangers = comparison.changed(author.other()).filter(|it| it.is_callable() && it.owner != symbol.owner);
+    strangers.filter(|it| is_product_code(it)).find_map(|reader| {
+        let before = comparison.counterpart(Role::Fork, reader)?;
+        let reads = |field: &&Name| {
+            before.uses.iter().any(|it| it.reference.root != Root::This && it.reference.path.contains(field))
+        };
+        let is_dropped = |field: &&Name| {
+            let certain = graph.reach(reader, &[]).steps.into_iter().filter(|step| !step.loose);
+            !certain.filter(|step| step.symbol.is_callable()).any(|step| mentions_label(&step.symbol, field))
+        };
+        let field = written.iter().filter(reads).find(is_dropped)?;
+        let problem = format!("`{}` changes `{field}`, which `{}` no longer reads", symbol.name, reader.name);
+        Some(clash(symbol, author, reader, "changed-store", problem))
     })
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::state::{State, Touched, written_variables};
 use super::{Comparison, Graph, Importers, Reach, Role, Side, joins};
-use crate::code::{Key, Sym, SymbolKind, is_test_code};
+use crate::code::{Key, Name, Sym, SymbolKind, is_test_code};
 
 const MAX_COMPANIONS: usize = 10;
 const MAX_ENTRIES: usize = 3;
@@ -73,6 +73,8 @@ struct Finder<'c> {
     graph: &'c Graph<'c>,
     /// The classes in which each side changed something.
     classes: [Vec<Sym>; 2],
+    /// The factories that each side changed, with the methods of what they make.
+    factories: [Vec<(Sym, Vec<Name>)>; 2],
     /// The state that each side's changed functions touch.
     state: [Vec<(Sym, Arc<Touched>)>; 2],
 }
@@ -98,7 +100,11 @@ pub fn meetings<'c>(
         let acting: Vec<_> = changed(side).filter(|it| it.is_callable() || it.kind == SymbolKind::Statement).collect();
         acting.par_iter().map(|&symbol| (symbol.clone(), graph.nearby_state(symbol))).collect()
     });
-    let finder = Finder { comparison, graph, classes, state };
+    let factories = Side::BOTH.map(|side| {
+        let offering = changed(side).map(|it| (it.clone(), it.methods_offered()));
+        offering.filter(|(it, offered)| !offered.is_empty() && !comparison.is_new(it)).collect()
+    });
+    let finder = Finder { comparison, graph, classes, factories, state };
     let wanted = |side| changed(side).filter(move |symbol| symbol.kind != SymbolKind::Data && is_wanted(side, symbol));
     let starts: BTreeMap<Key, &Sym> = Side::BOTH.into_iter().flat_map(wanted).map(|it| (it.key(), it)).collect();
     let mut found: Vec<Meeting> = Vec::new();
@@ -164,6 +170,9 @@ impl Finder<'_> {
                 causes.push(Cause { symbol: step.symbol.clone(), side, tie, chain: reach.chain(index) });
             }
         }
+        if let Some(author) = author {
+            self.add_factories(target, author.other(), &mut causes);
+        }
         // Reading a value calls nothing that it merely holds.
         causes.retain(|cause| {
             cause.tie == Tie::Certain || target.is_callable() || target.is_class() || target.wraps_function()
@@ -193,6 +202,23 @@ impl Finder<'_> {
         let companions = if is_plain_value { Vec::new() } else { self.companions(target, author, &touched, &causes) };
         let stateful = !variables.is_empty() || causes.iter().any(|cause| cause.tie == Tie::State);
         Some(Meeting { target: target.clone(), author, causes, companions, stateful, reach })
+    }
+
+    /// A parameter may be what a changed factory makes, going by the methods that are called on it.
+    fn add_factories(&self, target: &Sym, side: Side, causes: &mut Vec<Cause>) {
+        let factories = &self.factories[side as usize];
+        let is_telling = |name: &Name| target.language().is_some_and(|it| it.method(name).is_none());
+        for called in if factories.is_empty() { Vec::new() } else { target.methods_called() } {
+            let fits = |(factory, offered): &&(Sym, Vec<Name>)| {
+                called.iter().all(|name| offered.contains(name))
+                    && (called.iter().any(is_telling) || !called.is_empty() && factory.file == target.file)
+                    && causes.iter().all(|cause| cause.symbol != *factory)
+            };
+            if let Some((factory, _)) = factories.iter().find(fits) {
+                let chain = vec![(target.clone(), target.line()), (factory.clone(), factory.line())];
+                causes.push(Cause { symbol: factory.clone(), side, tie: Tie::Certain, chain });
+            }
+        }
     }
 
     fn add_state_causes(&self, target: &Sym, side: Side, touched: &Touched, causes: &mut Vec<Cause>) {

@@ -46,6 +46,11 @@ pub trait Driver: Send + Sync {
     /// How to start a runner, which then answers batches of cases.
     fn launch(&self) -> Launch;
 
+    /// Whether a runner can often confirm its own findings, so that a second need not start with it.
+    fn can_stay_clean(&self) -> bool {
+        false
+    }
+
     /// Answers a runner's question about a world. `sent` is what that runner has been given.
     fn answer(&self, world: &World, question: &Value, sent: &mut FxHashSet<u32>) -> Value;
 

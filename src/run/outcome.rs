@@ -5,7 +5,8 @@ use serde::Deserialize;
 /// What one call did, as a tree. A record's `$` field names its kind, unless it is plain.
 ///
 /// At the top it has one of `returned`, `threw` (on purpose), `crashed` and `unfinished`, and may have `arguments`
-/// (the ones that changed), `effects`, and `then` (the same again, for each call on the result).
+/// (the ones that changed), `effects`, `then` (the same again, for each call on the result), and `accident`
+/// (a library threw, and not the project).
 pub type Seen = serde_json::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

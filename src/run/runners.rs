@@ -46,6 +46,7 @@ struct Runner {
     language: &'static str,
     process: Process,
     sent: FxHashSet<u32>,
+    /// Something that an earlier case did may still be there.
     is_used: bool,
 }
 
@@ -81,7 +82,7 @@ pub struct Batch<'b> {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reply {
-    Done { outcomes: Vec<Outcome>, patterns: Vec<String>, loaded: Vec<String> },
+    Done { outcomes: Vec<Outcome>, patterns: Vec<String>, loaded: Vec<String>, #[serde(default)] pristine: bool },
     Refused(String),
 }
 
@@ -90,12 +91,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Runners {
-    /// Starts the runtimes of the languages in sight in the background: once to probe, and once to confirm what that finds.
+    /// Starts the runtimes of the languages in sight in the background.
     pub fn warm(project: &Path) -> Self {
         let runners = Self(Arc::new(Pool { project: project.to_owned(), ..Pool::default() }));
         let pool = runners.clone();
         let warming = std::thread::spawn(move || {
-            let wanted = languages_in_sight(&pool.0.project).into_values().flat_map(|language| [language; 2]);
+            let copies = |language| pool.driver(language).map_or(0, |driver| 1 + usize::from(!driver.can_stay_clean()));
+            let wanted = languages_in_sight(&pool.0.project).into_values().flat_map(|it| std::iter::repeat_n(it, copies(it)));
             let started = wanted.filter_map(|language| pool.start(language).ok()).collect::<Vec<_>>();
             lock(&pool.0.idle).extend(started);
         });
@@ -181,10 +183,11 @@ impl Runners {
 }
 
 impl<'r> Session<'r> {
-    /// A session in a process that has run nothing yet.
-    pub fn in_new_process(&self) -> Result<Session<'r>> {
+    /// A session in a process that holds nothing of any earlier case.
+    pub fn in_clean_process(&mut self) -> Result<Session<'r>> {
         let mut session = self.runners.session(self.language, self.control)?;
         session.wants_unused = true;
+        session.runner = self.runner.take_if(|runner| !runner.is_used);
         Ok(session)
     }
 
@@ -257,8 +260,8 @@ impl<'r> Session<'r> {
             .and_then(|()| converse(&mut runner.process, patience, self.control, answer));
         tracing::trace!(cases = cases.len(), batch.fresh, took = ?started.elapsed(), "batch");
         match reply.map(|line| serde_json::from_slice(&line)) {
-            Ok(Ok(Reply::Done { outcomes, patterns, loaded })) if outcomes.len() == cases.len() => {
-                self.runner = Some(runner);
+            Ok(Ok(Reply::Done { outcomes, patterns, loaded, pristine })) if outcomes.len() == cases.len() => {
+                self.runner = Some(Runner { is_used: !pristine, ..runner });
                 self.patterns.extend(patterns);
                 self.touched.extend(loaded);
                 Ok(Ok(outcomes))

@@ -37,14 +37,14 @@ impl Place {
     }
 }
 
-/// The children of `node`, each with the block comment before it.
+/// The children of `node`, each with the comments before it.
 pub fn documented(node: Node<'_>) -> Vec<(Node<'_>, &str)> {
-    let (mut found, mut doc) = (Vec::new(), "");
+    let (mut found, mut first_comment) = (Vec::new(), None);
     for part in node.parts().filter(|part| part.is_named()) {
         match part.kind() {
-            "comment" if part.text().starts_with("/**") => doc = part.text(),
+            "comment" if part.text().starts_with("/**") || first_comment.is_none() => first_comment = Some(part),
             "comment" => {}
-            _ => found.push((part, take(&mut doc))),
+            _ => found.push((part, take(&mut first_comment).map_or("", |first| first.text_until(part)))),
         }
     }
     found

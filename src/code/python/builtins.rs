@@ -59,6 +59,7 @@ pub fn method(name: &str) -> Option<Builtin> {
         "pop" | "popleft" | "popitem" => Take,
         "get" => Lookup,
         "setdefault" | "update" => Put,
+        "difference_update" | "intersection_update" | "symmetric_difference_update" => Extend,
         "remove" | "discard" | "clear" => Remove,
         "keys" => Keys,
         "values" => Values,

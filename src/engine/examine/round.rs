@@ -34,6 +34,8 @@ pub struct Round {
     pub unmet: Vec<(Skip, Vec<Vec<probe::Line>>)>,
     /// The test files that ran on the merge.
     pub tests: Vec<String>,
+    /// Those of them that a finding accounts for.
+    pub failed_tests: Vec<String>,
 }
 
 /// One comparison, and where its sides meet.

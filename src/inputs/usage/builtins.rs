@@ -2,7 +2,19 @@
 
 use super::slots::{Kind, Way};
 use super::{Known, Object, Usage};
-use crate::code::{Builtin, Literal};
+use crate::code::{Builtin, Literal, Name};
+
+/// Text that a split cuts at. Of a pattern, that is its first mark, or else a space.
+fn separator_of(argument: &Known) -> Option<Name> {
+    match argument {
+        Known::Literal(Literal::Text(separator)) => Some(separator.clone()),
+        Known::Literal(Literal::Regex(pattern)) => {
+            let marks = [(",", ","), (";", ";"), ("\\n", "\n"), ("\\s", " "), (" ", " ")];
+            marks.iter().find(|(written, _)| pattern.contains(written)).map(|(_, mark)| (*mark).into())
+        }
+        _ => None,
+    }
+}
 
 impl Usage<'_> {
     /// A call of something that is not the project's. It works on its first argument, as a method does on its receiver.
@@ -46,7 +58,7 @@ impl Usage<'_> {
             Builtin::Split => {
                 self.vote(subject, Kind::Text);
                 self.search(subject, &first);
-                let Known::Literal(Literal::Text(separator)) = &first else { return self.list_of(Known::Text) };
+                let Some(separator) = separator_of(&first) else { return self.list_of(Known::Text) };
                 self.each(subject, |this, one| match one {
                     Known::Slot(id) if !separator.is_empty() => this.inner(*id, Way::Split(separator.clone())),
                     _ => this.list_of(Known::Text),

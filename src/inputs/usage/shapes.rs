@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 600;
 
 pub struct Shaper<'u> {
     usage: &'u Usage<'u>,
-    /// Classes that an untyped parameter may be an instance of.
+    /// Classes that an untyped parameter may be an instance of, and factories that may have made it.
     classes: &'u [Sym],
     /// Unions within unions multiply, so one signature gets only so many steps.
     steps: Cell<usize>,
@@ -113,6 +113,9 @@ impl<'u> Shaper<'u> {
     fn refine(&self, shape: Shape, id: Option<SlotId>, unrolled: usize) -> Shape {
         self.steps.update(|steps| steps + 1);
         let Some(slot) = id.filter(|_| self.steps.get() < MAX_STEPS).map(|id| self.slot(id)) else { return shape };
+        if let Some(factory) = self.factory_for(slot).filter(|_| matches!(shape, Shape::Any | Shape::Record(_))) {
+            return Shape::Instance(Box::new(Instance { class: factory.key(), wanted: Vec::new(), item: None }));
+        }
         let below = |shape: Box<Shape>, way| self.below(*shape, slot, way, unrolled);
         let refined = match shape {
             Shape::Any if slot.is_awaited => return Shape::Promise(Box::new(self.infer(slot, id, unrolled))),
@@ -158,6 +161,14 @@ impl<'u> Shaper<'u> {
         };
         let examples: Vec<_> = slot.examples.iter().filter(|example| fits(&refined, example)).cloned().collect();
         if examples.is_empty() { refined } else { Shape::Like(Box::new(refined), examples) }
+    }
+
+    /// The function whose result has every method that is called on the slot.
+    fn factory_for(&self, slot: &Slot) -> Option<&Sym> {
+        let own = fields(slot).filter(|(_, id)| self.slot(*id).at(&Way::Result).is_some()).map(|(name, _)| name);
+        let called: Vec<_> = own.chain(&slot.methods).collect();
+        let offers = |it: &&Sym| !it.is_class() && Some(it.methods_offered()).is_some_and(|all| called.iter().all(|name| all.contains(name)));
+        self.classes.iter().filter(|_| !called.is_empty() && !slot.kinds.iter().any(|(kind, _)| matches!(kind, Kind::Text | Kind::List))).find(offers)
     }
 
     fn record(&self, mut parts: Vec<Part>, slot: &Slot, unrolled: usize) -> Shape {

@@ -73,6 +73,8 @@ class Run {
     this.modules = modules;
     /** @type {any} */
     this.receiver = undefined;
+    /** @type {unknown} */
+    this.previous = undefined;
     this.file = '';
     /** @type {import('./values.cjs').Find} */
     this.find = (key) => {
@@ -81,7 +83,12 @@ class Run {
       return lookUp(/** @type {any} */ (modules.get(file)), address);
     };
     /** @param {unknown} element */
-    this.render = (element) => loader.load(this.file, 'react-dom/server').exports.renderToStaticMarkup(element);
+    this.render = (element) => loader.load(this.file, this.markup() === 'preact' ? 'preact-render-to-string' : 'react-dom/server').exports.renderToStaticMarkup(element);
+  }
+
+  /** The package that makes the elements of the file in hand. */
+  markup() {
+    return this.loader.find('', `/project/${this.file}`).jsxSource === 'preact' ? 'preact' : 'react';
   }
 
   /**
@@ -101,7 +108,7 @@ class Run {
       this.receiver = new value(...args);
       return isTarget ? this.receiver : undefined;
     }
-    if (callee.render) return this.loader.load(this.file, 'react').exports.createElement(value, args[0]);
+    if (callee.render) return this.loader.load(this.file, this.markup()).exports.createElement(value, args[0]);
     return callee.function && typeof value === 'function' ? value.apply(owner, args) : value;
   }
 
@@ -133,9 +140,10 @@ class Run {
    * @param {boolean} isTarget
    */
   async call({ callee, args: described, then, adopts }, isTarget) {
-    const args = described.map((arg) => build(arg, this.find, 'callback'));
+    const args = described.map((arg) => (arg.previous && typeof this.previous === 'string' ? this.previous : build(arg, this.find, 'callback')));
     if (!callee.load) trace.effects = [];
     const [seen, value] = await this.watch(() => this.invoke(callee, args, isTarget), args);
+    this.previous = value;
     if (adopts && this.receiver && value instanceof this.receiver.constructor) this.receiver = value;
     const sample = (/** @type {string} */ text) => ({ method: null, args: [{ text }] });
     const isClosure = isTarget && typeof value === 'function' && !/^class\b/.test(Function.prototype.toString.call(value));
@@ -165,7 +173,7 @@ async function runCase(loader, batch, input, files) {
   const setting = Object.fromEntries((input.setting ?? []).map(([name, value]) => [name, build(value, () => ({ owner: null, value: {} }), name)]));
   const begin = () => {
     sandbox.reset(batch.seed, setting);
-    Object.assign(trace, { serial: trace.serial + 1, hits: [], draws: 0, effectsLength: 0, blocked: undefined });
+    Object.assign(trace, { serial: trace.serial + 1, hits: [], draws: 0, effectsLength: 0, blocked: undefined, faked: undefined });
   };
   begin();
   trace.effects = [];
@@ -174,7 +182,8 @@ async function runCase(loader, batch, input, files) {
   try {
     modules = await loadAll(loader, files);
   } catch (error) {
-    return { fault: { [trace.blocked ? 'blocked' : 'load']: trace.blocked ?? describe(error) } };
+    const blocked = trace.blocked ?? (error instanceof TypeError ? trace.faked : undefined);
+    return { fault: blocked ? { blocked } : { load: describe(error) } };
   }
   const loadHits = trace.hits;
   begin();

@@ -16,6 +16,7 @@ const { checkpoints, trace, unavailable } = require('./trace.cjs');
  * @property {boolean} strict
  * @property {boolean} dependency
  * @property {boolean} legacyDecorators
+ * @property {string | null} jsxSource the package that its markup is for, unless that is React
  * @property {number} first
  * @property {number} checkpoints
  * @property {string[]} hidden members that its classes declare private
@@ -109,6 +110,8 @@ class Loader {
     /** @type {Set<string>} */
     this.hidden = new Set();
     this.depth = 0;
+    /** Whether it has loaded a module that outlives a case, and so could carry state to the next. */
+    this.sharesModules = false;
     /** @type {Map<string, string>} For a module in a cycle of imports, the one that imports it while it loads. */
     this.cycles = new Map();
   }
@@ -156,6 +159,7 @@ class Loader {
     const holding = (exports) => ({ exports, scopes: [], kept: new Map() });
     if (this.host.provided?.has(specifier)) return holding(this.host.provided.get(specifier));
     const source = this.find(from, specifier);
+    this.sharesModules ||= source.dependency || Boolean(source.builtin);
     if (source.builtin) return holding(this.host.builtin(source.builtin));
     // A package tries its optional dependencies, and expects to be told.
     if (source.missing && this.host.lenient && !from.includes('node_modules/')) {

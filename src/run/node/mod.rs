@@ -78,6 +78,10 @@ impl Driver for Node {
         }
     }
 
+    fn can_stay_clean(&self) -> bool {
+        true
+    }
+
     fn answer(&self, world: &World, question: &Value, sent: &mut FxHashSet<u32>) -> Value {
         self.modules.answer(world, question, true, sent)
     }

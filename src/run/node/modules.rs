@@ -89,7 +89,7 @@ impl Modules {
         json!({
             "path": path, "kind": kind, "unit": built.unit.first, "first": built.unit.first,
             "checkpoints": built.unit.checkpoints.len(), "strict": built.strict, "dependency": dependency,
-            "legacyDecorators": settings.legacy_decorators, "hidden": hidden,
+            "legacyDecorators": settings.legacy_decorators, "hidden": hidden, "jsxSource": settings.jsx_source,
             "code": sent.insert(built.unit.first).then_some(&built.code),
         })
     }

@@ -26,6 +26,9 @@ fn statements(case: &Case) -> Vec<String> {
         _ => chained(call, false),
     };
     let mut statements: Vec<_> = case.calls.iter().map(statement).collect();
+    for (statement, _) in statements.iter_mut().zip(&case.calls[1..]).filter(|(_, next)| next.takes_previous()) {
+        *statement = format!("var previous = await ({statement})");
+    }
     // A callback that is passed twice must be the same function.
     let callbacks: Vec<_> =
         case.calls.iter().flat_map(|call| &call.args).filter(|it| matches!(it, Value::Callback(_))).collect();
@@ -104,6 +107,7 @@ fn value(it: &Value) -> String {
         Value::Number(number) => number.to_string(),
         Value::BigInt(number) => format!("{number}n"),
         Value::Text(text) => json!(text).to_string(),
+        Value::Previous(_) => "previous".into(),
         Value::Fixed(inner) | Value::Keyword(_, inner) | Value::Cast(_, inner) => value(inner),
         Value::List(items) | Value::Tuple(items) => format!("[{}]", list(items)),
         Value::Set(items) => format!("new Set([{}])", list(items)),

@@ -40,6 +40,7 @@ async function serve() {
   process.on('unhandledRejection', uncaught).on('uncaughtException', uncaught);
   sandbox.install();
   realm.remember();
+  let isPristine = true;
   for (;;) {
     const batch = receive();
     const world = worldOf(batch.world);
@@ -56,7 +57,8 @@ async function serve() {
     if (batch.patterns) RegExp.prototype.exec = exec;
     await new Promise((done) => afterIo(done));
     world.edits = realm.restore();
-    send({ done: { outcomes, patterns: [...patterns], loaded: [...world.loader.modules.keys()] } });
+    isPristine &&= world.edits.length === 0 && !world.loader.sharesModules;
+    send({ done: { outcomes, patterns: [...patterns], loaded: [...world.loader.modules.keys()], pristine: isPristine } });
   }
 }
 

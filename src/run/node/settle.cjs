@@ -103,7 +103,9 @@ async function settle(result, render) {
   if (typeof value !== 'object' || value === null) return { value, seen: observe(value) };
   if (typeof value.next === 'function' && (value[Symbol.iterator] || value[Symbol.asyncIterator])) return { value, seen: await drained(value) };
   if (typeof value.subscribe === 'function' && typeof value.pipe === 'function') return { value, seen: await subscribed(value) };
-  return { value, seen: observe(typeof value.$$typeof === 'symbol' && 'props' in value ? render(value) : value) };
+  // React tags its elements, and Preact leaves them without a constructor.
+  const isElement = 'props' in value && (typeof value.$$typeof === 'symbol' || (Object.hasOwn(value, 'constructor') && !value.constructor));
+  return { value, seen: observe(isElement ? render(value) : value) };
 }
 
 module.exports = { NEVER_SETTLES, awaited, quiet, settle, uncaught, wait };

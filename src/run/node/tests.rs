@@ -61,16 +61,40 @@ impl Tests<'_> {
             match harness {
                 Harness::Script => runs.push(("script".into(), self.scripts(&files)?)),
                 Harness::Framework(Framework::NodeTest) => runs.push(("node:test".into(), self.scripts(&files)?)),
-                Harness::StandIn => runs.push(("stand-in".into(), self.stand_in(Framework::Mocha, &files, "no test framework was found")?)),
-                Harness::Framework(framework) => {
-                    let run = run_tests(self.stage, framework, &files, self.preload, patience(self.control), self.control)?;
-                    runs.push(match run.trouble.as_ref().filter(|_| run.cannot_start && run.results.is_empty()) {
-                        Some(cause) => (format!("stand-in for {}", framework.name()), self.stand_in(framework, &files, cause)?),
-                        None => (framework.name().into(), run),
-                    });
+                Harness::StandIn => {
+                    let stood_in_because = Some("no test framework was found".into());
+                    runs.push(("stand-in".into(), SuiteRun { stood_in_because, ..self.stand_in(Framework::Mocha, &files)? }));
                 }
+                Harness::Framework(framework) => runs.extend(self.in_framework(framework, files)?),
             }
         }
+        Ok(runs)
+    }
+
+    /// The stand-in starts many times sooner, and is enough where it passes a file and is as strict as the framework.
+    fn in_framework(&self, framework: Framework, mut files: Vec<String>) -> Result<Vec<(String, SuiteRun)>> {
+        let name = format!("stand-in for {}", framework.name());
+        let is_enough = framework == Framework::Mocha || self.preload.is_some();
+        let mut quick = is_enough.then(|| self.stand_in(framework, &files)).transpose()?;
+        let mut runs = Vec::new();
+        if let Some(quick) = &mut quick {
+            let passes = |file: &String| quick.passes_all_of(file);
+            let passed: Vec<_> = files.extract_if(.., |file| passes(file)).collect();
+            let results: Vec<_> = quick.results.extract_if(.., |it| passed.contains(&it.file)).collect();
+            let run = SuiteRun { results, guards: quick.guards.clone(), ..SuiteRun::default() };
+            runs.extend((!passed.is_empty()).then(|| (name.clone(), run)));
+        }
+        if files.is_empty() {
+            return Ok(runs);
+        }
+        let real = run_tests(self.stage, framework, &files, self.preload, patience(self.control), self.control)?;
+        runs.push(match real.cannot_start && real.results.is_empty() {
+            true => {
+                let run = quick.map_or_else(|| self.stand_in(framework, &files), Ok)?;
+                (name, SuiteRun { stood_in_because: real.trouble, ..run })
+            }
+            false => (framework.name().into(), real),
+        });
         Ok(runs)
     }
 
@@ -79,8 +103,8 @@ impl Tests<'_> {
         Ok(runs.into_iter().fold(SuiteRun::default(), SuiteRun::join).settle(self.stage))
     }
 
-    fn stand_in(&self, framework: Framework, files: &[String], cause: &str) -> Result<SuiteRun> {
-        Ok(SuiteRun { stood_in_because: Some(cause.into()), ..self.in_runner(framework.name(), files)?.settle(self.stage) })
+    fn stand_in(&self, framework: Framework, files: &[String]) -> Result<SuiteRun> {
+        Ok(self.in_runner(framework.name(), files)?.settle(self.stage))
     }
 
     fn in_runner(&self, kind: &str, files: &[String]) -> Result<SuiteRun> {

@@ -20,6 +20,8 @@ const trace = {
   draws: 0,
   /** @type {string | undefined} Something that the case needed, and that cannot be had here. */
   blocked: undefined,
+  /** @type {string | undefined} Why a stand-in was used while loading. */
+  faked: undefined,
   /** @type {Record<string, any>} */
   setting: {},
   /** @type {WeakSet<object>} Errors that the project's code made on purpose. */
@@ -57,7 +59,7 @@ function block(reason) {
  * @returns {any}
  */
 function unavailable(reason, isLoading) {
-  const use = () => (isLoading() ? standIn : block(reason));
+  const use = () => (isLoading() ? ((trace.faked = reason), standIn) : block(reason));
   /** @type {any} */
   const standIn = new Proxy(function () {}, {
     get(target, key) {

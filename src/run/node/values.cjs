@@ -60,6 +60,7 @@ function build(described, find, name) {
     case 'bigint':
       return BigInt(inner);
     case 'fixed':
+    case 'previous':
       return nested(inner);
     case 'list':
     case 'tuple':
@@ -95,7 +96,8 @@ function build(described, find, name) {
     case 'member':
       return find(inner[0]).value[inner[1]];
     case 'made': {
-      const made = new (find(inner.callee.construct).value)(...inner.args.map(nested));
+      const [{ construct, function: factory }, args] = [inner.callee, inner.args.map(nested)];
+      const made = construct ? new (find(construct).value)(...args) : find(factory).value(...args);
       for (const action of inner.then ?? []) act(made, action.method, action.args.map(nested));
       return made;
     }

@@ -40,7 +40,9 @@ fn statements(case: &Case) -> Vec<String> {
         _ if call.then.is_empty() => head(call),
         _ => format!("(lambda it: [{}])({})", actions(call), head(call)),
     };
-    case.calls.iter().map(statement).collect()
+    let is_kept = |index: usize| case.calls.get(index + 1).is_some_and(Call::takes_previous);
+    let kept = |(index, call)| format!("{}{}", if is_kept(index) { "previous = " } else { "" }, statement(call));
+    case.calls.iter().enumerate().map(kept).collect()
 }
 
 fn head(call: &Call) -> String {
@@ -80,6 +82,7 @@ fn value(it: &Value) -> String {
         Value::Number(number) => number.to_string(),
         Value::BigInt(number) => number.to_string(),
         Value::Text(text) | Value::Url(text) => json!(text).to_string(),
+        Value::Previous(_) => "previous".into(),
         Value::Fixed(inner) => value(inner),
         Value::Keyword(name, inner) => format!("{name}={}", value(inner)),
         Value::Cast(to, plain) => cast(to, plain),

@@ -138,6 +138,7 @@ pub fn is_test_file(path: &str) -> bool {
                 name.starts_with(['_', '.'])
                     || name.split(['-', '_', '.']).any(|word| HELPER_WORDS.contains(&word.trim_start_matches("test")))
                     || name.starts_with("setup")
+                    || matches!(&*name, "run" | "runner" | "run-tests")
             };
             let has_helper_name = folders[..test_folder.unwrap_or(0)].iter().chain([&stem]).any(is_helper);
             (test_folder.is_some() || stem == "test" || stem.starts_with("test-")) && !has_helper_name

@@ -60,6 +60,12 @@ impl SuiteRun {
             .any(|result| !result.file.is_empty() && matches!(result.status, Status::Passed | Status::Failed))
     }
 
+    pub fn passes_all_of(&self, file: &str) -> bool {
+        let mut own = self.results.iter().filter(|it| it.file == file).peekable();
+        let is_unfinished = self.trouble.as_ref().is_some_and(|trouble| trouble.contains(file));
+        own.peek().is_some() && own.all(|it| it.status == Status::Passed) && !is_unfinished
+    }
+
     pub fn join(mut self, other: Self) -> Self {
         self.results.extend(other.results);
         Self { trouble: self.trouble.or(other.trouble), guards: other.guards, ..self }
@@ -84,6 +90,7 @@ impl SuiteRun {
             }
             if let Some(excuse) = excuse {
                 result.status = Status::Skipped;
+                result.message = excuse.clone();
                 let subject = if result.name.is_empty() { &result.file } else { &result.name };
                 self.trouble.get_or_insert(format!("{subject} {excuse}"));
             }

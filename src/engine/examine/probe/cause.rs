@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use super::bench::Bench;
 use super::goals::Goals;
 use super::search::{Search, is_reshaped, recipe};
-use crate::code::{Key, Sym, SymbolKind};
+use crate::code::{Key, Param, Pattern, Reference, Sym, SymbolKind};
 use crate::engine::examine::round::{Found, Met};
 use crate::engine::examine::{Lab, findings};
 use crate::error::Result;
 use crate::inputs::{Case, Generator, Mode};
 use crate::judge::{self, Beneath, Origin, Ruling, Severity, Signal, Subject, Trial, Way, show};
-use crate::overlap::{Cause, Role, Side, Tie};
+use crate::overlap::{Cause, Comparison, Role, Side, Tie};
 use crate::report::{Detail, Evidence, Kind};
 
 const SAMPLE: usize = 48;
@@ -71,7 +71,7 @@ pub fn suspect(
         }
         let rewrote_several =
             candidates.iter().filter(|it| it.tie == Tie::State && !comparison.is_new(&it.symbol)).count() > 1;
-        beneath.adapted = rewrote_several || comparison.adapted_users(cause.side, &cause.symbol);
+        beneath.adapted = rewrote_several || has_new_default(comparison, &cause.symbol) || comparison.adapted_users(cause.side, &cause.symbol);
         ruling = judge::rule(bench.subject, &search.trials, beneath).unwrap_or(ruling);
     }
     let constructor = meeting.target.parent().and_then(|class| comparison.merge().constructor(&class));
@@ -82,6 +82,18 @@ pub fn suspect(
         (ruling.severity, ruling.way) = (Severity::Review, Way::Combines);
     }
     Ok(Some(Suspicion { ruling, cause: cause.clone() }))
+}
+
+/// Whether a parameter now has another default, which changes every call that leaves it out.
+fn has_new_default(comparison: &Comparison, symbol: &Sym) -> bool {
+    let before = comparison.counterpart(Role::Fork, symbol);
+    let Some((old, new)) = before.as_ref().and_then(|it| it.function()).zip(symbol.function()) else { return false };
+    let default = |param: &Param| match &param.pattern {
+        Pattern::Default(_, value) => Some((Vec::from_iter(value.literals().into_iter().cloned()), Reference::of(value))),
+        _ => None,
+    };
+    let differs = |(was, is): (&Param, &Param)| was.name == is.name && default(was).zip(default(is)).is_some_and(|(was, is)| was != is);
+    old.params.iter().zip(&new.params).any(differs)
 }
 
 /// Whether a change below the target behaves differently by itself, so that some input may carry that up.

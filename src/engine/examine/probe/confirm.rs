@@ -1,4 +1,4 @@
-//! Shrinks what was found, and runs it again from fresh state in a fresh process.
+//! Shrinks what was found, and runs it again from fresh state in a clean process.
 
 use super::bench::Bench;
 use super::cause::Shown;
@@ -41,14 +41,14 @@ pub fn confirm_cases(bench: &mut Bench, cases: Vec<&Case>, keeps_whole: bool) ->
     if let Some(first) = shown.first_mut().filter(|_| !keeps_whole) {
         shrink(bench, first)?;
     }
-    // Only shrinking shows whether a change of receiver matters, and one that does not would mislead.
+    // Only shrinking shows whether a change of receiver or a result passed on matters, and one that does not would mislead.
     let mut is_first = true;
-    shown.retain(|it| std::mem::take(&mut is_first) || it.case.calls.iter().all(|call| !call.adopts));
+    shown.retain(|it| std::mem::take(&mut is_first) || it.case.calls.iter().all(|call| !call.adopts && !call.takes_previous()));
     bench.fresh = was_fresh;
     if shown.is_empty() {
         return Ok(Confirmation::Vanished);
     }
-    let mut second = Bench::new(bench.session.in_new_process()?, bench.comparison, bench.subject, true);
+    let mut second = Bench::new(bench.session.in_clean_process()?, bench.comparison, bench.subject, true);
     // Worlds that take random numbers differently get different ones, which proves nothing.
     let draws = |it: &Shown| {
         it.trial

@@ -76,9 +76,10 @@ impl Goals {
             // A function's first line also holds the statement that declares it, which runs on load.
             let entry = checkpoints.iter().position(|(_, kind)| *kind == CheckpointKind::Entry);
             checkpoints.drain(..entry.filter(|_| is_code(symbol) && line == symbol.line()).unwrap_or(0));
-            all.goals.push(Goal { line: (symbol.file.to_string(), line), checkpoints, cause, on_load });
+            all.goals.push(Goal { line: (symbol.file.to_string(), line), checkpoints, cause, on_load: on_load || symbol.kind == SymbolKind::Class });
             all.goals.len() - 1
         };
+        let mut first_use = u32::MAX;
         for (index, cause) in meeting.causes.iter().enumerate() {
             let on_load = cause.chain.iter().any(|(symbol, _)| !is_code(symbol) && !symbol.is_class());
             let mut lines = comparison.changed_lines(cause.side, &cause.symbol);
@@ -129,6 +130,15 @@ impl Goals {
             {
                 let goals = vec![add(&mut all, &meeting.target, edge.line, None, on_load)];
                 all.needs.push(Need { goals, whole_line: true });
+                first_use = first_use.min(edge.line);
+            }
+        }
+        // So may what the new code does with the answer.
+        for (index, goal) in all.goals.iter().enumerate() {
+            let is_own = goal.cause.is_some_and(|(cause, _)| meeting.causes[cause].symbol == meeting.target);
+            let is_statement = goal.checkpoints.first().is_some_and(|(_, kind)| *kind == CheckpointKind::Statement);
+            if is_own && is_statement && goal.line.1 > first_use && comparison.is_new(&meeting.target) {
+                all.needs.push(Need { goals: vec![index], whole_line: true });
             }
         }
         // Loading it runs all that a value without functions of its own has to run.

@@ -3,6 +3,7 @@
 mod bench;
 mod cause;
 mod confirm;
+mod course;
 mod goals;
 mod search;
 mod sources;

@@ -6,13 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bench::Bench;
 use super::cause::{Suspicion, differs_beneath, suspect};
+use super::course::Checkpoints;
 use super::goals::Goals;
 use super::sources::Sources;
 use crate::code::{Name, Sym, SymbolKind, hash_of};
 use crate::engine::examine::{Lab, expression};
 use crate::error::Result;
 use crate::inputs::{Call, Callee, Case, Examples, Generator, Mode, Recipe, Value, View};
-use crate::judge::{MERGE, Origin, Severity, Subject, Trial, signal};
+use crate::judge::{Course, MERGE, Origin, Severity, Subject, Trial, signal};
 use crate::overlap::{Comparison, Meeting, Role, Side};
 use crate::run::Fault;
 
@@ -20,6 +21,7 @@ const FIRST_SAMPLE: usize = 12;
 const ROUND: usize = 32;
 /// Rounds after the sample: for a plain call, for rivals, sequences or a change that broke other callers, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
+const ROUNDS_AFTER_A_FIND: usize = 3;
 /// Bounds the search in large programs, in checkpoints passed and the size of the cases, which is the same on every machine.
 const MAX_WORK: usize = 200_000;
 const MAX_PATTERNS: usize = 28;
@@ -38,6 +40,7 @@ pub struct Search<'s> {
     covered: FxHashSet<u32>,
     work: usize,
     new_words: [BTreeSet<Name>; 2],
+    own_checkpoints: Checkpoints,
 }
 
 /// The recipe for `target`, whose inputs are of the kind that the first of `roles` takes.
@@ -143,6 +146,7 @@ impl<'s> Search<'s> {
             covered: FxHashSet::default(),
             work: 0,
             new_words: [&of_a - &of_b, &of_b - &of_a],
+            own_checkpoints: Checkpoints::of(comparison, &*bench.session.driver, meeting).unwrap_or_default(),
         }
     }
 
@@ -167,7 +171,8 @@ impl<'s> Search<'s> {
                 return Ok(suspicion);
             }
         }
-        bench.watches_patterns = !goals.unmet(&self.trials).is_empty();
+        let mut unmet = goals.unmet(&self.trials).len();
+        bench.watches_patterns = unmet > 0;
         self.try_cases(bench, goals, sample(self, 2, ROUND))?;
         let is_wide = !matches!(bench.subject, Subject::Added(_))
             || self.cases.iter().any(|case| case.calls.len() > 1)
@@ -177,17 +182,23 @@ impl<'s> Search<'s> {
                 .take(4)
                 .any(|cause| bench.comparison.adapted_users(cause.side, &cause.symbol))
             || differs_beneath(bench, self, &mut measured)?;
-        let mut idle_rounds = 0;
+        let returns = |trial: &Trial| trial.outcomes[MERGE].calls.get(trial.target).is_some_and(|it| it.get("returned").is_some());
+        self.recipe.passes_results_on = !self.trials.iter().any(returns);
+        let (mut idle_rounds, mut last_round) = (0, 0);
         for round in 0..ROUNDS[2] {
             self.learn_patterns(bench);
             let known = self.covered.len();
             self.try_cases(bench, goals, self.guided(round as u64))?;
             idle_rounds = if self.covered.len() > known { 0 } else { idle_rounds + 1 };
             let suspicion = suspect(bench, self, goals, &mut measured)?;
-            let is_needed = !goals.unmet(&self.trials).is_empty()
+            let unmet_now = goals.unmet(&self.trials).len();
+ let is_needed = unmet_now > 0
                 && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
-            let wanted = ROUNDS[usize::from(is_wide || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
-            let is_done = round + 1 >= wanted && !is_needed
+            // The input that first reaches a line is only the start of what can be tried there.
+            last_round = if std::mem::replace(&mut unmet, unmet_now) > unmet_now { round + ROUNDS_AFTER_A_FIND } else { last_round };
+            let has_strayed = self.trials.iter().any(|trial| trial.course != Course::Same);
+            let wanted = ROUNDS[usize::from(is_wide || has_strayed || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
+            let is_done = round + 1 >= wanted && round >= last_round && !is_needed
                 || round + 1 == ROUNDS[2]
                 || self.work > MAX_WORK
                 || bench.session.is_spent();
@@ -263,6 +274,7 @@ impl<'s> Search<'s> {
             self.trials.push(Trial { origin, uses_new: self.uses_new(&case), ..trial });
             self.cases.push(case);
         }
+        self.own_checkpoints.mark(&mut self.trials);
         if !matches!(bench.subject, Subject::Added(_)) {
             let usual = self.usual_checkpoints();
             for trial in &mut self.trials[start..] {

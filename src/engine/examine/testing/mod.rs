@@ -56,7 +56,7 @@ fn excuse_missing_packages(run: &mut SuiteRun, withheld: &BTreeMap<String, Strin
             result.message.split(['\'', '"']).any(|quoted| std::path::Path::new(quoted).starts_with(package))
         };
         if let Some((_, reason)) = withheld.iter().find(|(package, _)| is_named(package)) {
-            result.status = Status::Skipped;
+            (result.status, result.message) = (Status::Skipped, reason.clone());
             run.trouble.get_or_insert(reason.clone());
         }
     }
@@ -99,9 +99,12 @@ fn why_unsettled(runs: &Runs, file: &str) -> Option<String> {
             return Some(format!("{cause}. Without it: {}", failure.message));
         }
     }
+    if let Some(stopped) = stopped {
+        return Some(format!("{} {}", stopped.name, stopped.message).trim().into());
+    }
     let mut troubles = runs.iter().filter_map(|(_, run)| run.trouble.as_ref());
     let trouble =
-        troubles.clone().find(|it| it.contains(file)).or(troubles.next().filter(|_| !has_verdict || stopped.is_some()));
+        troubles.clone().find(|it| it.contains(file)).or(troubles.next().filter(|_| !has_verdict));
     trouble.or(own().find(|it| it.is_failure() && !has_verdict).map(|it| &it.message)).cloned()
 }
 
@@ -138,13 +141,11 @@ impl<'t> Testing<'t> {
             compare(lab, met.pairing, &failures, &|world| run(lab, world, &files), round)?;
         }
         for (file, chosen) in &self.chosen {
-            let is_reported =
-                round.findings.iter().any(|it| it.finding.evidence.iter().any(|shown| shown.input.starts_with(file)));
             if merged.iter().any(|(_, run)| run.left_out.contains(file) && !run.results.is_empty()) {
                 round.notes.push(format!("The project's test settings leave out {file}, so it was not run."));
                 continue;
             }
-            let Some(cause) = why_unsettled(&merged, file).filter(|_| !is_reported) else { continue };
+            let Some(cause) = why_unsettled(&merged, file).filter(|_| !round.failed_tests.contains(file)) else { continue };
             let cause = cause.lines().take(4).collect::<Vec<_>>().join(" ");
             if chosen.is_needed || cause.contains("in time") || cause.contains("timed out") {
                 round.skips.push(Skip {

@@ -11,7 +11,7 @@ use crate::engine::examine::round::{Found, Round};
 use crate::error::Result;
 use crate::judge::Severity;
 use crate::overlap::{Graph, Role, Side};
-use crate::report::{ABSENT, Detail, Evidence, Kind, Place, Skip, SuiteResult};
+use crate::report::{ABSENT, Detail, Evidence, Finding, Kind, Place, Skip, SuiteResult};
 use crate::run::suites::{Status, TestResult};
 
 const MAX_EVIDENCE: usize = 5;
@@ -127,7 +127,8 @@ fn report(lab: &Lab, pairing: &Pairing, file: &str, failures: &[(&TestResult, [S
     let reach = graph.reach_from(comparison.merge().symbols(file), &[]);
     let reached: Vec<&Sym> = reach.steps.iter().map(|step| &step.symbol).collect();
     let explains = |it: &&mut Found| {
-        it.finding.kind != Kind::Test && reached.iter().any(|symbol| it.is_at(&findings::place(symbol)))
+        let is_named = || it.finding.kind == Kind::Link && failures[0].0.message.contains(&it.finding.changed_symbol);
+        it.finding.kind != Kind::Test && (reached.iter().any(|symbol| it.is_at(&findings::place(symbol))) || is_named())
     };
     if let Some(known) = round.findings.iter_mut().find(explains) {
         if known.severity == Severity::Review {
@@ -138,7 +139,9 @@ fn report(lab: &Lab, pairing: &Pairing, file: &str, failures: &[(&TestResult, [S
                 known.finding.symbol
             );
         }
-        return known.finding.evidence.extend(evidence);
+        let room = (2 * MAX_EVIDENCE).saturating_sub(known.finding.evidence.len());
+        round.failed_tests.push(file.into());
+        return known.finding.evidence.extend(evidence.into_iter().take(room));
     }
     let (first, sides) = failures[0];
     let is_author = |side: &Side| {
@@ -175,5 +178,11 @@ fn report(lab: &Lab, pairing: &Pairing, file: &str, failures: &[(&TestResult, [S
         (Kind::Test, if first.is_diagnostic { "build-fails" } else { "test-fails" }.into());
     (finding.conflicting_inputs, finding.total_inputs, finding.evidence) =
         (failures.len() as u32, failures.len() as u32, evidence);
-    round.findings.push(Found { severity: Severity::Conflict, finding });
+    round.failed_tests.push(file.into());
+    let cause = |it: &Finding| (it.kind, it.changed_file.clone(), it.changed_symbol.clone());
+    let found = Found { severity: Severity::Conflict, finding };
+    match round.findings.iter_mut().find(|known| cause(&known.finding) == cause(&found.finding)) {
+        Some(known) if !known.is_like(&found) => known.finding.also_affects.push(found.place()),
+        _ => round.findings.push(found),
+    }
 }

@@ -38,6 +38,7 @@ class Run:
     def __init__(self, world: World, symbols: dict[str, Any], modules: dict[str, ModuleType]) -> None:
         self.world, self.symbols, self.modules = world, symbols, modules
         self.receiver: object = None
+        self.previous: object = None
 
     def find(self, key: str) -> Any:
         symbol = self.symbols[key]
@@ -78,7 +79,10 @@ class Run:
             seen["unfinished"] = str(error)
         except BaseException as error:
             self.refuse_if_unprovided(error)
-            seen["crashed" if observe.is_crash(error) else "threw"] = observe.observe(error)
+            is_accident, is_refusal = observe.is_accident(error), observe.is_refusal(error)
+            seen["crashed" if is_accident and not is_refusal else "threw"] = observe.observe(error)
+            if is_accident and is_refusal:
+                seen["accident"] = True
         sys.stdout.flush()
         if trace.steps_left < 0:
             return {"unfinished": "exceeded the step bound"}, None
@@ -95,9 +99,12 @@ class Run:
     def call(self, call: dict[str, Any], *, is_target: bool) -> Seen:
         ((kind, subject),) = call["callee"].items()
         given = values.arguments(call["args"], self.find)
+        if given[0] and "previous" in call["args"][0] and isinstance(self.previous, (str, bytes)):
+            given[0][0] = self.previous
         if kind != "load":
             trace.effects = []
         seen, value = self.watch(partial(self.invoke, kind, subject, given), given, settles=kind != "construct")
+        self.previous = value
         actions = call.get("then") or (SAMPLE_CALLS if is_target and type(value) is FunctionType else [])
         if actions and "returned" in seen:
             seen["then"] = [self.watch(partial(values.act, value, it, self.find), ([], {}))[0] for it in actions]
@@ -113,14 +120,16 @@ def begin(seed: int) -> None:
 
 def attempt(world: World, batch: dict[str, Any], case: dict[str, Any], files: list[str]) -> dict[str, object]:
     begin(batch["seed"])
+    steps_before = world.load_steps
     try:
         modules = {file: world.load(file) for file in files}
     except BaseException as error:
         if world.missing:
             return {"fault": {"blocked": f"{reason_for(min(world.missing))} ({describe(error)})"}}
         return {"fault": {"load": describe(error)}}
-    load_hits = trace.hits
-    begin(batch["seed"])
+    load_hits = sorted(trace.hits)
+    if world.load_steps != steps_before:
+        begin(batch["seed"])
     sys.setprofile(trace.watch_patterns if batch["patterns"] else None)
     run, calls = Run(world, batch["symbols"], modules), list["Seen"]()
     for call in case["calls"]:
@@ -132,7 +141,7 @@ def attempt(world: World, batch: dict[str, Any], case: dict[str, Any], files: li
         if trace.steps_left < 0:
             break
     hits, is_heavy = sorted(trace.hits), trace.steps_left < STEPS * 0.95
-    return {"calls": calls, "hits": hits, "loadHits": sorted(load_hits), "draws": clock.draws(), "heavy": is_heavy}
+    return {"calls": calls, "hits": hits, "loadHits": load_hits, "draws": clock.draws(), "heavy": is_heavy}
 
 
 def run_case(world: World, batch: dict[str, Any], case: dict[str, Any], files: list[str]) -> dict[str, object]:

@@ -78,10 +78,13 @@ class World:
         self.units: dict[str, tuple[int, trace.Tracer]] = {}
         self.files: dict[str, files.Entry] = {}
         self.answers: dict[object, Any] = {}
+        self.names: dict[str, str] = {}
         self.missing: set[str] = set()
-        self.snapshot = Snapshot()
+        self.snapshot = Snapshot(is_whole=True)
         self.importer = ""
         self.load_steps = 0
+        # How much had been loaded when the snapshot was last added to.
+        self.snapshot_steps = 0
 
     def enter(self) -> None:
         sys.meta_path.insert(0, self)
@@ -108,14 +111,16 @@ class World:
         self.modules.update({name: None for name in installed if name.partition(".")[0] in packages})
         _shared.update(name for name in new if name not in self.modules)
 
-    def refresh(self) -> None:
+    def refresh(self, *, must_load: bool) -> None:
         """Undoes what earlier cases left in the modules."""
-        if self.load_steps > STEPS_TO_RELOAD:
+        is_kept = self.snapshot.is_whole and self.snapshot_steps == self.load_steps
+        if self.load_steps > STEPS_TO_RELOAD or (is_kept and not must_load):
             self.snapshot.restore()
             return
         for name in self.modules:
             sys.modules.pop(name, None)
-        self.load_steps = 0
+        self.load_steps = self.snapshot_steps = 0
+        self.snapshot = Snapshot(is_whole=self.snapshot.is_whole)
 
     def ask(self, **details: Any) -> Any:
         key = repr(details)
@@ -158,12 +163,16 @@ class World:
 
     def load(self, file: str) -> ModuleType:
         self.importer = f"{trace.MOUNT}/{file}"
-        name = self.ask(nameOf=file)
+        name = self.names.get(file) or self.names.setdefault(file, ask("module", nameOf=file))
         module = sys.modules.get(name) or self.import_leniently(name)
         if vars(module).get("__file__") != self.importer:
             trace.block(f"`{name}` is the name of another module too, so {file} cannot be imported")
         if self.load_steps > STEPS_TO_RELOAD:
             self.snapshot.add(module)
+        elif self.snapshot.is_whole and self.snapshot_steps != self.load_steps:
+            self.snapshot_steps = self.load_steps
+            for loaded in filter(None, map(sys.modules.get, self.modules)):
+                self.snapshot.add(loaded)
         return module
 
     def import_leniently(self, name: str) -> ModuleType:

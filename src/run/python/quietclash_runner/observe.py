@@ -132,6 +132,8 @@ class Observer:
 
 
 def observe(value: object, *, reads_properties: bool = False) -> object:
+    if value is None or type(value) is bool:
+        return value
     return Observer(reads_properties=reads_properties).tree(value)
 
 
@@ -141,14 +143,16 @@ def record(call: str, *args: object) -> None:
         trace.effects.append({"call": call, "args": [observe(arg) for arg in args]})
 
 
-def is_crash(error: BaseException) -> bool:
+def is_refusal(error: BaseException) -> bool:
+    """This is how `int` and its like refuse a value, and callers expect it."""
+    return isinstance(error, ValueError) and "to unpack" not in str(error)
+
+
+def is_accident(error: BaseException) -> bool:
     """Whether the interpreter or a library gave up, as against project code that meant to raise."""
     kind = type(error)
     is_generic = kind.__module__ in ("builtins", "decimal", "dataclasses") and kind is not Exception
     if not is_generic or isinstance(error, (OSError, SystemExit)) or not error.__traceback__:
-        return False
-    # This is how `int` and its like refuse text, and callers expect it.
-    if isinstance(error, ValueError) and "to unpack" not in str(error):
         return False
     last = error.__traceback__
     while last.tb_next:

@@ -31,8 +31,11 @@ def serve() -> None:
         world = worlds[batch["world"]]
         world.enter()
         for case, files in zip(batch["cases"], batch["files"], strict=True):
-            if batch["fresh"] or world.session != batch["session"]:
-                world.refresh()
+            is_first = world.session != batch["session"]
+            if batch["fresh"] or is_first:
+                # Loading is itself observed, or may read the surroundings that the case sets.
+                observes_load = "setting" in case or any("load" in call["callee"] for call in case["calls"])
+                world.refresh(must_load=is_first or observes_load)
             world.session = batch["session"]
             outcomes.append(run_case(world, batch, case, files))
             if gc.get_count()[0] > 200_000:

@@ -94,11 +94,11 @@ def build(described: Described, find: Find, name: str = "callback") -> Any:
     if kind == "member":
         return find(inner[0])[inner[1]]
     if kind == "made":
-        made = call(find(inner["callee"]["construct"]), arguments(inner["args"], find))
+        made = call(find(*inner["callee"].values()), arguments(inner["args"], find))
         for action in inner.get("then", ()):
             act(made, action, find)
         return made
-    if kind in ("fixed", "promise", "json"):
+    if kind in ("fixed", "previous", "promise", "json"):
         value = build(inner, find, name)
         return Ready(value) if kind == "promise" else json.dumps(value, default=vars) if kind == "json" else value
     if kind == "date":
