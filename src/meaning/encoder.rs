@@ -5,6 +5,7 @@ use std::path::Path;
 use candle_core::safetensors::MmapedSafetensors;
 use candle_core::{DType, Device, Error, Module, Result, Tensor};
 use candle_nn::{LayerNorm, Linear, VarBuilder, layer_norm, linear, ops};
+use rayon::prelude::*;
 
 use super::DIMENSIONS;
 
@@ -43,6 +44,7 @@ impl Encoder {
             positions: positions.broadcast_add(&first_segment)?,
             norm: layer_norm(DIMENSIONS, EPSILON, weights.pp("embeddings.LayerNorm"))?,
             layers: (0..LAYERS)
+                .into_par_iter()
                 .map(|index| Layer::load(weights.pp("encoder.layer").pp(index)))
                 .collect::<Result<_>>()?,
         })

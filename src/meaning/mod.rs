@@ -38,8 +38,9 @@ impl Model {
             Error::refused(format!("{} does not hold {NAME}: {error}", folder.display()), hint)
         };
         let words = std::fs::read_to_string(folder.join(VOCABULARY)).map_err(|error| unusable(&error))?;
-        let vocabulary = Vocabulary::new(&words).ok_or_else(|| unusable(&"the vocabulary is another model's"))?;
-        Ok(Self { vocabulary, encoder: Encoder::load(&folder.join(WEIGHTS)).map_err(|error| unusable(&error))? })
+        let (vocabulary, encoder) = rayon::join(|| Vocabulary::new(&words), || Encoder::load(&folder.join(WEIGHTS)));
+        let vocabulary = vocabulary.ok_or_else(|| unusable(&"the vocabulary is another model's"))?;
+        Ok(Self { vocabulary, encoder: encoder.map_err(|error| unusable(&error))? })
     }
 
     /// Loaded on first use. A server that started before the model was installed finds it later.
