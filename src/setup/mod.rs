@@ -1,11 +1,13 @@
 //! Installs quietclash into a client, from the binary alone.
 
-mod cursor;
 mod model;
 mod plugin;
+mod servers;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use serde_json::Value;
 
 pub use self::model::{install_model, remove_model};
 use crate::error::{Error, Result};
@@ -25,7 +27,6 @@ pub enum Client {
 pub fn install(client: Client) -> Result<String> {
     let binary = std::env::current_exe().map_err(Error::io("cannot find this program's path"))?;
     let binary = text(&binary)?;
-    // A client's own command edits its settings, wherever it has one.
     Ok(match client {
         Client::Claude => {
             run("claude", &["--version"])?;
@@ -38,15 +39,25 @@ pub fn install(client: Client) -> Result<String> {
             )
         }
         Client::Codex => {
-            run("codex", &["mcp", "add", NAME, "--", binary, "serve"])?;
+            // Adding it again would drop what the user has put in its table.
+            let known = run("codex", &["mcp", "get", NAME, "--json"]).unwrap_or_default();
+            if serde_json::from_str::<Value>(&known).unwrap_or_default()["transport"]["command"] != binary {
+                run("codex", &["mcp", "add", NAME, "--", binary, "serve"])?;
+            }
             "Registered the server with Codex.".into()
         }
         Client::Gemini => {
-            run("gemini", &["mcp", "add", "--scope", "user", NAME, binary, "serve"])?;
-            "Registered the server with Gemini CLI. Its headless runs also need \"trust\": true on that entry.".into()
+            let file = servers::register(gemini_file()?, Some(binary))?;
+            format!(
+                "Registered the server with Gemini CLI, in {}. Headless runs also need \"trust\": true on that entry.",
+                file.display()
+            )
         }
         Client::Cursor => {
-            format!("Registered the server with Cursor, in {}.", cursor::register(Some(binary))?.display())
+            format!(
+                "Registered the server with Cursor, in {}.",
+                servers::register(cursor_file()?, Some(binary))?.display()
+            )
         }
     })
 }
@@ -68,12 +79,19 @@ pub fn uninstall(client: Client) -> Result<String> {
             run("codex", &["mcp", "remove", NAME])?;
             "The server is removed from Codex.".into()
         }
-        Client::Gemini => {
-            run("gemini", &["mcp", "remove", "--scope", "user", NAME])?;
-            "The server is removed from Gemini CLI.".into()
-        }
-        Client::Cursor => format!("The server is removed from {}.", cursor::register(None)?.display()),
+        Client::Gemini => format!("The server is removed from {}.", servers::register(gemini_file()?, None)?.display()),
+        Client::Cursor => format!("The server is removed from {}.", servers::register(cursor_file()?, None)?.display()),
     })
+}
+
+fn cursor_file() -> Result<PathBuf> {
+    Ok(home()?.join(".cursor/mcp.json"))
+}
+
+/// `gemini mcp add` would drop the entry's `trust`.
+fn gemini_file() -> Result<PathBuf> {
+    let moved = std::env::var_os("GEMINI_CLI_HOME").filter(|folder| !folder.is_empty());
+    Ok(moved.map_or_else(home, |folder| Ok(folder.into()))?.join(".gemini/settings.json"))
 }
 
 fn run(program: &str, arguments: &[&str]) -> Result<String> {

@@ -32,6 +32,27 @@ fn the_plugin_installs_from_the_binary_and_leaves_other_settings_alone() {
 }
 
 #[test]
+fn codex_and_gemini_find_the_server_and_keep_their_approvals_through_a_second_setup() {
+    let home = Home::new();
+    let setup = || finish(&mut home.command(BINARY, &["setup", "codex", "gemini", "--no-model"])).exits(0);
+    setup();
+    let approvals = [
+        (".codex/config.toml", "args", "default_tools_approval_mode = \"approve\"\n"),
+        (".gemini/settings.json", "\"args", "\"trust\": true, "),
+    ];
+    let read = |file| fs::read_to_string(home.path().join(file)).unwrap();
+    for (file, before, approval) in approvals {
+        fs::write(home.path().join(file), read(file).replace(before, &format!("{approval}{before}"))).unwrap();
+    }
+    setup();
+    for (file, _, approval) in approvals {
+        assert_holds(&read(file), &[approval, BINARY]);
+    }
+    let listed = finish(home.command("gemini", &["mcp", "list"]).env("GEMINI_CLI_TRUST_WORKSPACE", "true")).exits(0);
+    assert_holds(&(listed.stdout + &listed.stderr), &["serve (stdio) - Connected"]);
+}
+
+#[test]
 fn cursors_file_keeps_its_comments_and_a_broken_one_is_not_touched() {
     let home = Home::new();
     let file = home.path().join(".cursor/mcp.json");

@@ -1,4 +1,4 @@
-//! Edits Cursor's list of servers, keeping its other entries, comments and layout.
+//! Edits a client's JSON list of servers, keeping its other entries, comments and layout.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -10,9 +10,8 @@ use jsonc_parser::json;
 use super::NAME;
 use crate::error::{Error, Result};
 
-/// Points our entry at `binary`, or removes it for `None`. Returns the file's path.
-pub fn register(binary: Option<&str>) -> Result<PathBuf> {
-    let path = super::home()?.join(".cursor/mcp.json");
+/// Points our entry at `binary`, or removes it for `None`. Returns `path`.
+pub fn register(path: PathBuf, binary: Option<&str>) -> Result<PathBuf> {
     let saved = match fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         other => other.map_err(Error::io(format!("cannot read {}", path.display())))?,
@@ -38,7 +37,7 @@ fn edit(text: &str, binary: Option<&str>) -> Result<String, String> {
     };
     let servers = root.object_value_or_create().and_then(|settings| settings.object_value_or_create("mcpServers"));
     let entry = servers.and_then(|servers| servers.object_value_or_create(NAME)).ok_or("it has an unexpected shape")?;
-    // Field by field, so that an `env` which the user added stays.
+    // Field by field, so that an `env` or a `trust` which the user added stays.
     for (key, value) in [("type", json!("stdio")), ("command", json!(binary)), ("args", json!(["serve"]))] {
         match entry.get(key) {
             Some(field) => field.set_value(value),
