@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::code::{Language, js, python};
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{Repo, installed_version};
 use crate::ledger::Ledger;
 use crate::run::python::Interpreter;
 use crate::run::{Runtime, kernel_confines, languages_in_sight};
@@ -52,7 +52,7 @@ pub fn doctor(cwd: &Path) -> Vec<Diagnosis> {
     let in_use = languages_in_sight(checkouts.first().map_or(cwd, |checkout| checkout));
     let if_missing = |language| if in_use.contains_key(language) { Health::Broken } else { Health::Limited };
     let mut diagnoses = vec![
-        Diagnosis::of("git", Health::Broken, version(Path::new("git"))),
+        Diagnosis::of("git", Health::Broken, installed_version()),
         Diagnosis::of("Node", if_missing(js::JavaScript.name()), node(cwd)),
         Diagnosis::of("Python", if_missing(python::Python.name()), python(&checkouts)),
         Diagnosis::of("confinement", Health::Limited, confinement()),

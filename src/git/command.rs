@@ -43,8 +43,8 @@ impl Repo {
     }
 
     pub(super) fn failure(&self, action: &str, output: &Output) -> Error {
-        if let Some((major, minor)) = git_version().filter(|version| *version < OLDEST_GIT) {
-            return Error::refused(format!("git {major}.{minor} is too old to {action}"), INSTALL_HINT);
+        if let Err(unfit) = installed_version() {
+            return unfit;
         }
         let stderr = String::from_utf8_lossy(&output.stderr);
         let status = output.status.to_string();
@@ -63,9 +63,15 @@ pub(super) fn run(command: &mut Command) -> Result<Output> {
     command.output().map_err(|error| Error::refused(format!("cannot run git: {error}"), INSTALL_HINT))
 }
 
-fn git_version() -> Option<(u32, u32)> {
-    let output = Command::new("git").arg("--version").output().ok()?;
+/// What `git --version` says, unless git is missing or too old.
+pub fn installed_version() -> Result<String> {
+    let output = run(Command::new("git").arg("--version"))?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let mut numbers = text.split_whitespace().nth(2)?.split('.').map(|number| number.parse().ok());
-    Some((numbers.next()??, numbers.next()??))
+    let mut numbers = text.split([' ', '.']).filter_map(|number| number.parse().ok());
+    match numbers.next().zip(numbers.next()) {
+        Some((major, minor)) if (major, minor) < OLDEST_GIT => {
+            Err(Error::refused(format!("git {major}.{minor} is too old to merge without a checkout"), INSTALL_HINT))
+        }
+        _ => Ok(text.trim().into()),
+    }
 }

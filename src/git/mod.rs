@@ -17,6 +17,7 @@ mod worktree;
 use std::fmt;
 
 pub use changes::{CommitNote, FileChange};
+pub use command::installed_version;
 pub use edit::check_path;
 pub use merge::Merged;
 pub use repo::Repo;

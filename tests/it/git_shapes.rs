@@ -7,6 +7,7 @@ use std::path::Path;
 use quietclash::error::Error;
 use quietclash::git::{EntryKind, Id, Merged, Repo, Selection, Tree, is_lfs_pointer};
 
+use crate::support::program::{assert_holds, command, finish};
 use crate::support::repo::{TestRepo, git_command, git_in, write_files};
 
 const LIST: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
@@ -288,6 +289,10 @@ fn too_old_a_git_is_named() {
     let bin = fixture.beside("bin");
     write_files(&bin, "//- git\n#!/bin/sh\n[ \"$1\" = --version ] && echo 'git version 2.34.1' || exit 129");
     fs::set_permissions(bin.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
+    assert_holds(
+        &finish(command(fixture.path(), &["doctor"]).env("PATH", &bin)).exits(2).stdout,
+        &["git 2.34 is too old"],
+    );
     let mut again = std::process::Command::new(std::env::current_exe().unwrap());
     let output =
         again.arg("too_old_a_git_is_named").env("PATH", bin).env("OLD_GIT_REPOSITORY", fixture.path()).output();
