@@ -25,10 +25,7 @@ pub use redact::redact;
 pub use refresh::{Colleague, Refreshed};
 pub use rules::how_to_take;
 
-/// `text`, cut to about `bytes`.
-fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
-}
+use crate::report::render::clip;
 
 /// The identifiers in `text`, in any language.
 fn identifiers(text: &str) -> impl Iterator<Item = &str> {

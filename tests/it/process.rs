@@ -9,7 +9,7 @@ use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use quietclash::control::Control;
 use quietclash::run::{Launch, Process, Profile, Runtime, Stop, kernel_confines, run_to_end};
@@ -30,11 +30,7 @@ fn processes_with(marker: &str) -> usize {
 }
 
 pub fn wait_until_none_has(marker: &str) {
-    let started = Instant::now();
-    while processes_with(marker) > 0 {
-        assert!(started.elapsed() < PATIENCE, "a process with {marker} lives on");
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    crate::support::program::eventually(|| processes_with(marker) == 0);
 }
 
 /// This binary, to run one test again in a process of its own.

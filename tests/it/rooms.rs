@@ -12,8 +12,8 @@ use serde_json::json;
 use crate::hook::{CALLER, PROJECT};
 use crate::support::agent::{Agent, Heard, feed};
 use crate::support::mcp::Client;
-use crate::support::postgres::{Machine, PASSWORD, Postgres, eventually};
-use crate::support::program::{assert_holds, finish};
+use crate::support::postgres::{Machine, PASSWORD, Postgres};
+use crate::support::program::{assert_holds, eventually, finish};
 use crate::support::repo::TestRepo;
 
 fn decide(ledger: &Ledger, agent: &str, topic: &str) -> String {

@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 use serde_json::json;
 
 use crate::support::mcp::Client;
-use crate::support::program::{command, wait_until};
+use crate::support::program::{command, eventually};
 use crate::support::repo::TestRepo;
 
 /// A repository whose check waits on a test that never ends, and a temporary folder for that check alone.
@@ -32,7 +32,7 @@ fn working_in(folder: &Path) -> Vec<String> {
 }
 
 fn wait_for_the_hang(folder: &Path) {
-    wait_until("the test hangs", || working_in(folder).iter().any(|line| line.starts_with("hanging")));
+    eventually(|| working_in(folder).iter().any(|line| line.starts_with("hanging")));
 }
 
 fn is_clear(folder: &Path) -> bool {
@@ -44,7 +44,7 @@ fn is_clear(folder: &Path) -> bool {
 fn assert_cleared(folder: &Path) {
     let left = Vec::from_iter(fs::read_dir(folder).unwrap().flatten());
     assert!(left.is_empty(), "{left:?}");
-    wait_until("every process has gone", || is_clear(folder));
+    eventually(|| is_clear(folder));
 }
 
 fn signal(child: &Child, signal: i32) {
@@ -76,7 +76,7 @@ fn the_server_cancels_on_request_on_a_signal_and_at_the_end_of_its_input() {
         let id = client.send("tools/call", json!({"name": "check", "arguments": {}}));
         wait_for_the_hang(temporary.path());
         client.notify("notifications/cancelled", json!({"requestId": id}));
-        wait_until("the cancelled check has cleaned up", || is_clear(temporary.path()));
+        eventually(|| is_clear(temporary.path()));
 
         client.send("tools/call", json!({"name": "check", "arguments": {}}));
         wait_for_the_hang(temporary.path());
@@ -84,7 +84,7 @@ fn the_server_cancels_on_request_on_a_signal_and_at_the_end_of_its_input() {
             Some(number) => signal(&client.server, number),
             None => drop(client.server.stdin.take()),
         }
-        wait_until("the server exits", || client.server.try_wait().unwrap().is_some());
+        eventually(|| client.server.try_wait().unwrap().is_some());
         assert!(client.server.wait().unwrap().success());
         assert_cleared(temporary.path());
     }

@@ -1,5 +1,6 @@
 //! A report as GitHub's Markdown, short enough for a comment. Nothing that the checked code wrote becomes markup.
 
+use super::clip;
 use super::findings::{Depth, by_world, facts, location};
 use super::page::{Look, Page, badge, branch_list, count, neutralise, spans};
 use super::{Reader, Render, matrix, sections};
@@ -117,8 +118,4 @@ fn fence(text: &str, fewest: usize) -> String {
 
 fn one_line(text: &str) -> String {
     neutralise(&text.replace('\n', " "))
-}
-
-fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }

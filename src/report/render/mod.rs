@@ -20,6 +20,11 @@ pub use sarif::sarif;
 
 use super::{Explanation, Receipt, Report, Verdict};
 
+/// `text`, cut to about `bytes`.
+pub fn clip(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
+}
+
 /// Who reads it, which decides how the next step is worded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reader {

@@ -6,22 +6,11 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
-use super::program::{Finished, command, finish};
+use super::program::{Finished, command, eventually, finish};
 use super::repo::TestRepo;
 
 pub const PASSWORD: &str = "made-up-password";
-
-/// The limit only keeps a broken test from hanging.
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
 
 pub struct Postgres {
     folder: tempfile::TempDir,

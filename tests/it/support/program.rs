@@ -62,11 +62,11 @@ pub fn assert_holds(text: &str, parts: &[&str]) {
 
 /// The limit only turns a hang into a failure.
 #[track_caller]
-pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+pub fn eventually(mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(10));
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 
