@@ -71,6 +71,8 @@ impl<'t> Lowering<'t> {
     }
 
     fn note_doubled_declarations(&mut self, body: Node<'t>) {
+        // A script may repeat a `var` or a function; a module may repeat nothing but a `var`.
+        let is_script = !body.has("import_statement") && !body.has("export_statement");
         let mut entries = Vec::new();
         for statement in body.children().map(|statement| statement.field("declaration").unwrap_or(statement)) {
             let mut names = Vec::new();
@@ -86,8 +88,6 @@ impl<'t> Lowering<'t> {
                 "class_declaration" | "function_declaration" => names.extend(statement.field("name")),
                 _ => {}
             }
-            // A script may repeat a `var` or a function; a module may repeat nothing but a `var`.
-            let is_script = !body.has("import_statement") && !body.has("export_statement");
             let repeatable = statement.kind() == "variable_declaration" || is_script && is_declared_function(statement);
             entries.extend(names.into_iter().map(|name| (name.text().into(), name, repeatable.then_some(statement))));
         }
