@@ -19,7 +19,8 @@ impl Sym {
     /// The methods of the record that a factory function returns.
     pub fn methods_offered(&self) -> Vec<Name> {
         let Some(function) = self.function().filter(|_| self.kind == SymbolKind::Function) else { return Vec::new() };
-        let statements = if let Expr::Group(all) = &function.body { &all[..] } else { std::slice::from_ref(&function.body) };
+        let statements =
+            if let Expr::Group(all) = &function.body { &all[..] } else { std::slice::from_ref(&function.body) };
         let Some(Expr::Record(entries)) = statements.iter().find_map(|it| match it {
             Expr::Return(value) => Some(bound_in(statements, value)),
             _ => None,
@@ -38,7 +39,8 @@ impl Sym {
             if let Expr::Call(call) = expr
                 && let Expr::Member(object, name, _) = &call.callee
                 && let Expr::Local(id) = **object
-                && let Some(at) = function.params.iter().position(|it| matches!(it.pattern, Pattern::Local(own) if own == id))
+                && let Some(at) =
+                    function.params.iter().position(|it| matches!(it.pattern, Pattern::Local(own) if own == id))
             {
                 called[at].push(name.clone());
             }

@@ -125,6 +125,11 @@ pub fn hash_of(value: impl Hash) -> u32 {
     (hash ^ (hash >> 32)) as u32
 }
 
+/// `./a`, `./a.js` and `./a.ts` are ways to write one import.
+fn without_extension(specifier: &str) -> &str {
+    [".js", ".ts"].iter().find_map(|end| specifier.strip_suffix(end).filter(|it| it.contains('/'))).unwrap_or(specifier)
+}
+
 impl Symbol {
     pub fn new(name: Name, kind: SymbolKind, body: Expr) -> Self {
         Self {
@@ -268,7 +273,11 @@ impl Outline {
                 if let Root::Global(name) = &used.reference.root
                     && let Some(import) = self.imports.get(name)
                 {
-                    symbol.tokens.push(Token { hash: hash_of(&import.target), line: used.line });
+                    let hash = match &import.target.root {
+                        Root::Module(specifier) => hash_of((without_extension(specifier), &import.target.path)),
+                        _ => hash_of(&import.target),
+                    };
+                    symbol.tokens.push(Token { hash, line: used.line });
                 }
             }
         }

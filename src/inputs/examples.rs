@@ -45,7 +45,11 @@ impl Examples {
 
     fn add_text(&mut self, text: &str) {
         let has_structure = text.contains(|c: char| c.is_ascii_digit() || "(:=<[{,@".contains(c));
-        if has_structure && (5..200).contains(&text.len()) && self.texts.len() < MAX_TEXTS && self.texts.iter().all(|it| **it != *text) {
+        if has_structure
+            && (5..200).contains(&text.len())
+            && self.texts.len() < MAX_TEXTS
+            && self.texts.iter().all(|it| **it != *text)
+        {
             self.texts.push(text.into());
         }
     }
@@ -83,7 +87,10 @@ impl Examples {
         let prompted = Some(text).filter(|text| text.contains(">>> "));
         // A comment may show a call of its own function on a line, with no tag.
         let own_call = format!("{}(", source.rsplit('.').next().unwrap_or_default());
-        let bare = text.lines().map(|line| line.trim_start_matches([' ', '\t', '/', '*'])).filter(|it| it.starts_with(&own_call));
+        let bare = text
+            .lines()
+            .map(|line| line.trim_start_matches([' ', '\t', '/', '*']))
+            .filter(|it| it.starts_with(&own_call));
         for block in fenced.chain(tagged.filter(|block| !block.contains("```"))).chain(prompted).chain(bare).take(40) {
             let outline = language.snippet(block);
             self.add_code(source, &outline);
@@ -93,7 +100,10 @@ impl Examples {
                 }
             }
         }
-        text.lines().flat_map(|line| line.split('"').skip(1).step_by(2)).take(4).for_each(|quoted| self.add_text(quoted));
+        text.lines()
+            .flat_map(|line| line.split('"').skip(1).step_by(2))
+            .take(4)
+            .for_each(|quoted| self.add_text(quoted));
     }
 }
 

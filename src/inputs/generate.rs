@@ -202,7 +202,8 @@ impl<'r> Generator<'r> {
     /// The calls of a sequence mostly concern the same key or the same listener.
     fn argument(&mut self, param: &Part, percent: u32) -> Option<Value> {
         let is_key = self.is_sequence && self.instances == 0 && meaning(&param.name) != Meaning::Prose;
-        let earlier: Vec<_> = self.passed.iter().filter(|(name, _)| *name == param.name).map(|(_, it)| it.clone()).collect();
+        let earlier: Vec<_> =
+            self.passed.iter().filter(|(name, _)| *name == param.name).map(|(_, it)| it.clone()).collect();
         let earlier = self.pick(&earlier).cloned();
         let fresh = self.part(param, percent)?;
         let is_alike = |it: &Value| {

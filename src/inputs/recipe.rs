@@ -84,7 +84,11 @@ impl Recipe {
         let called = if called.is_empty() { vec![target] } else { called };
         let (made, entries) = study(&mut usage, views, &receivers, &called);
 
-        let likely: Vec<_> = reached.iter().filter(|it| it.is_class() || *it != target && !it.methods_offered().is_empty()).cloned().collect();
+        let likely: Vec<_> = reached
+            .iter()
+            .filter(|it| it.is_class() || *it != target && !it.methods_offered().is_empty())
+            .cloned()
+            .collect();
         let shaper = Shaper::new(&usage, &likely);
         let form =
             |(symbol, entry): (&Sym, &Entry)| Form { callee: callee_of(symbol), signature: shaper.signature(entry) };
@@ -137,7 +141,8 @@ impl Recipe {
             if !class.is_class() {
                 let mut usage = Usage::new(views.map(|view| view.world), examples);
                 let (_, entries) = study(&mut usage, views, &[], &[&class]);
-                let factory = Form { callee: callee_of(&class), signature: Shaper::new(&usage, &[]).signature(&entries[0]) };
+                let factory =
+                    Form { callee: callee_of(&class), signature: Shaper::new(&usage, &[]).signature(&entries[0]) };
                 self.classes.insert(key, Blueprint { constructors: vec![factory], methods: Vec::new() });
                 continue;
             }

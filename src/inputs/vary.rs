@@ -102,7 +102,9 @@ impl Generator<'_> {
             Some(3) => format!("{}{text}", self.unusual().unwrap_or_default()),
             Some(4 | 5) => self.reword(text),
             // What a loop does after its first find shows only on a second.
-            Some(6 | 7) if text.len() < 200 => format!("{text}{}{text}", self.pick(&[" ", " ", ",", "\n"]).unwrap_or(&" ")),
+            Some(6 | 7) if text.len() < 200 => {
+                format!("{text}{}{text}", self.pick(&[" ", " ", ",", "\n"]).unwrap_or(&" "))
+            }
             Some(_) => self.unusual().unwrap_or_else(|| self.word().into()),
         }
     }

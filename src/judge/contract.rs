@@ -66,7 +66,12 @@ pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
             continue;
         };
         let is_turned_away = own == merged && gives_structures && is_sentinel(&own["returned"]);
-        if !has_failed(own) && !is_accident(own) && !is_turned_away && nonsense(own) == 0 && (own.get("threw").is_none() || merged.get("threw").is_none()) {
+        if !has_failed(own)
+            && !is_accident(own)
+            && !is_turned_away
+            && nonsense(own) == 0
+            && (own.get("threw").is_none() || merged.get("threw").is_none())
+        {
             taken += 1;
             differing += usize::from(between(own, merged) >= Some(Difference::Value));
         }

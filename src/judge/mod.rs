@@ -43,6 +43,8 @@ pub struct Trial {
     /// Whether it ran a branch that each side added.
     pub takes_new_branch: [bool; 2],
     pub course: Course,
+    /// Every world that ran it saw the same, which most inputs do. It spares comparing them again.
+    pub is_unanimous: bool,
     /// The same calls less the target, on the author's side and in the merge.
     pub without_target: Option<[Outcome; 2]>,
 }
@@ -165,7 +167,7 @@ impl Trial {
     /// Whether a side's own change shows on this input.
     pub fn shows(&self, side: usize) -> bool {
         let (fork, own) = (&self.outcomes[FORK].calls, &self.outcomes[of_side(side)].calls);
-        !fork.is_empty() && !own.is_empty() && fork.get(self.target..) != own.get(self.target..)
+        !self.is_unanimous && !fork.is_empty() && !own.is_empty() && fork.get(self.target..) != own.get(self.target..)
     }
 
     /// Whether a call after the target differs, and so should be run without the target too.
@@ -182,6 +184,7 @@ impl Trial {
 
 pub fn signal(subject: Subject, trial: &Trial) -> Option<Signal> {
     match subject {
+        _ if trial.is_unanimous => None,
         Subject::Added(author) => contract::signal(author, trial),
         _ => rival::signal(trial),
     }

@@ -179,7 +179,11 @@ pub fn weigh(
                 (if both_show && trial.origin == Origin::Guided { Review } else { Conflict }, Way::Emerges)
             }
             // One side lets the input through, and it uses the other's new option.
-            Clash::Altered { side, difference } if fork_refused && trial.uses_new[1 - side] && difference <= Difference::Value => return None,
+            Clash::Altered { side, difference }
+                if fork_refused && trial.uses_new[1 - side] && difference <= Difference::Value =>
+            {
+                return None;
+            }
             Clash::Altered { side, difference } => {
                 by_cause(difference, trial, subject == Subject::Changed(side) && is_broad)?
             }

@@ -22,6 +22,8 @@ pub struct Meeting {
     pub companions: Vec<Sym>,
     /// A call can leave something behind for the next.
     pub stateful: bool,
+    /// The functions that are known to write a module's variables.
+    pub writers: Vec<Sym>,
     pub reach: Reach,
 }
 
@@ -150,8 +152,15 @@ impl Finder<'_> {
         };
         let causes = meeting.causes.iter().map(tied).collect();
         let reach = self.graph.reach(reader, &[]);
-        let fresh =
-            Meeting { target: reader.clone(), author: None, causes, companions: Vec::new(), stateful: true, reach };
+        let fresh = Meeting {
+            target: reader.clone(),
+            author: None,
+            causes,
+            companions: Vec::new(),
+            stateful: true,
+            writers: Vec::new(),
+            reach,
+        };
         (!self.comparison.is_new(reader)).then_some(fresh)
     }
 
@@ -184,7 +193,8 @@ impl Finder<'_> {
         let near: Vec<_> = kept.flat_map(|state| Touched::clone(&state)).chain(touched.clone()).collect();
         let is_beside =
             |value: &Sym| value.file == target.file || causes.iter().any(|cause| cause.symbol.file == value.file);
-        let mut variables = written_variables(self.graph.world, &reach);
+        let (mut variables, writers): (Vec<_>, Vec<_>) =
+            written_variables(self.graph.world, &reach).into_iter().unzip();
         variables.retain(|value| {
             near.iter().any(|(state, written)| *state == State::Variable(value.key()) && (*written || is_beside(value)))
         });
@@ -201,7 +211,7 @@ impl Finder<'_> {
         let is_plain_value = target.kind == SymbolKind::Value && target.function().is_none();
         let companions = if is_plain_value { Vec::new() } else { self.companions(target, author, &touched, &causes) };
         let stateful = !variables.is_empty() || causes.iter().any(|cause| cause.tie == Tie::State);
-        Some(Meeting { target: target.clone(), author, causes, companions, stateful, reach })
+        Some(Meeting { target: target.clone(), author, causes, companions, stateful, writers: writers.concat(), reach })
     }
 
     /// A parameter may be what a changed factory makes, going by the methods that are called on it.

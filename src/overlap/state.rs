@@ -86,16 +86,17 @@ impl Graph<'_> {
     }
 }
 
-/// The variables within `reach` that some call writes.
-pub fn written_variables(world: &World, reach: &Reach) -> Vec<Sym> {
+/// The variables within `reach` that some call writes, each with the functions that do.
+pub fn written_variables(world: &World, reach: &Reach) -> Vec<(Sym, Vec<Sym>)> {
     let values = reach.steps.iter().map(|step| &step.symbol).filter(|symbol| symbol.holds_state());
-    let is_written = |value: &&Sym| {
+    let with_writers = |value: &Sym| {
         let names_it =
             |user: &Sym| user.uses.iter().any(|used| used.reference.root == Root::Global(value.address[0].clone()));
         let beside = value.neighbours().filter(names_it);
-        let mut users = beside.chain(reach.steps.iter().take(8).map(|step| step.symbol.clone()));
-        users
-            .any(|user| user.is_callable() && own_state(world, &user).get(&State::Variable(value.key())) == Some(&true))
+        let users = beside.chain(reach.steps.iter().take(8).map(|step| step.symbol.clone()));
+        let writes =
+            |user: &Sym| user.is_callable() && own_state(world, user).get(&State::Variable(value.key())) == Some(&true);
+        (value.clone(), users.filter(writes).collect::<Vec<_>>())
     };
-    values.filter(is_written).cloned().collect()
+    values.map(with_writers).filter(|(_, writers)| !writers.is_empty()).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Launch;
 use super::suites::{Stage, SuiteRun};
-use crate::code::{Checkpoint, Key, Sym, World};
+use crate::code::{Checkpoint, CheckpointKind, Key, Sym, World};
 use crate::control::Control;
 use crate::error::Result;
 use crate::inputs::{self, Case};
@@ -19,6 +19,15 @@ use crate::report::TestFile;
 pub struct Unit {
     pub first: u32,
     pub checkpoints: Vec<Checkpoint>,
+}
+
+impl Unit {
+    /// The checkpoint at the start of a function.
+    pub fn entry_of(&self, function: &Sym) -> Option<usize> {
+        self.checkpoints
+            .iter()
+            .position(|it| it.kind == CheckpointKind::Entry && function.lines.contains(it.lines.start()))
+    }
 }
 
 /// What holds for every world of a check.

@@ -75,6 +75,8 @@ pub struct Batch<'b> {
     pub find: Find<'b>,
     /// Modules are loaded again for each case.
     pub fresh: bool,
+    /// In a large program, only after a case that passed one of these checkpoints.
+    pub writers: Option<&'b [u32]>,
     pub seed: u32,
     pub watches_patterns: bool,
 }
@@ -82,7 +84,13 @@ pub struct Batch<'b> {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reply {
-    Done { outcomes: Vec<Outcome>, patterns: Vec<String>, loaded: Vec<String>, #[serde(default)] pristine: bool },
+    Done {
+        outcomes: Vec<Outcome>,
+        patterns: Vec<String>,
+        loaded: Vec<String>,
+        #[serde(default)]
+        pristine: bool,
+    },
     Refused(String),
 }
 
@@ -97,7 +105,8 @@ impl Runners {
         let pool = runners.clone();
         let warming = std::thread::spawn(move || {
             let copies = |language| pool.driver(language).map_or(0, |driver| 1 + usize::from(!driver.can_stay_clean()));
-            let wanted = languages_in_sight(&pool.0.project).into_values().flat_map(|it| std::iter::repeat_n(it, copies(it)));
+            let wanted =
+                languages_in_sight(&pool.0.project).into_values().flat_map(|it| std::iter::repeat_n(it, copies(it)));
             let started = wanted.filter_map(|language| pool.start(language).ok()).collect::<Vec<_>>();
             lock(&pool.0.idle).extend(started);
         });
@@ -244,7 +253,7 @@ impl<'r> Session<'r> {
         }
         let head = json!({
             "world": batch.world.files.tree.id().to_string(), "session": self.id, "fresh": batch.fresh, "seed": batch.seed,
-            "patterns": batch.watches_patterns, "symbols": symbols,
+            "patterns": batch.watches_patterns, "symbols": symbols, "writers": batch.writers,
         });
         let request = Request {
             head,

@@ -106,7 +106,9 @@ impl Round {
                 &has_time,
             );
             let (meetings, copies) = without_copies(&pairing.comparison, meetings);
-            round.notes.extend(copies.iter().map(|(copy, original)| format!("What meets in {copy} is a copy of the code in {original}, and was run there.")));
+            round.notes.extend(copies.iter().map(|(copy, original)| {
+                format!("What meets in {copy} is a copy of the code in {original}, and was run there.")
+            }));
             if !has_time() {
                 lab.note_unrepeatable();
                 round.skips.push(Skip {

@@ -113,6 +113,12 @@ impl Known {
     }
 
     fn or(self, other: Known) -> Known {
+        match (&self, &other) {
+            (Self::Unknown, _) => return other,
+            (_, Self::Unknown) => return self,
+            (Self::Many(own), Self::Many(same)) if Rc::ptr_eq(own, same) => return self,
+            _ => {}
+        }
         let mut all = self.alternatives().to_vec();
         for known in other.alternatives() {
             let limit = if matches!(known, Self::Literal(_)) { 3 * MAX_ALTERNATIVES } else { MAX_ALTERNATIVES };

@@ -167,8 +167,15 @@ impl<'u> Shaper<'u> {
     fn factory_for(&self, slot: &Slot) -> Option<&Sym> {
         let own = fields(slot).filter(|(_, id)| self.slot(*id).at(&Way::Result).is_some()).map(|(name, _)| name);
         let called: Vec<_> = own.chain(&slot.methods).collect();
-        let offers = |it: &&Sym| !it.is_class() && Some(it.methods_offered()).is_some_and(|all| called.iter().all(|name| all.contains(name)));
-        self.classes.iter().filter(|_| !called.is_empty() && !slot.kinds.iter().any(|(kind, _)| matches!(kind, Kind::Text | Kind::List))).find(offers)
+        let offers = |it: &&Sym| {
+            !it.is_class() && Some(it.methods_offered()).is_some_and(|all| called.iter().all(|name| all.contains(name)))
+        };
+        self.classes
+            .iter()
+            .filter(|_| {
+                !called.is_empty() && !slot.kinds.iter().any(|(kind, _)| matches!(kind, Kind::Text | Kind::List))
+            })
+            .find(offers)
     }
 
     fn record(&self, mut parts: Vec<Part>, slot: &Slot, unrolled: usize) -> Shape {

@@ -54,7 +54,7 @@ async function loadAll(loader, files) {
       // A cycle may load only when it is entered where the project enters it, as at a barrel.
       const importer = loader.cycles.get(file);
       if (!importer) throw error;
-      loader.modules.clear();
+      loader.forget();
       await enter(importer);
       for (const known of [...modules.keys(), file]) modules.set(known, await enter(known));
     }

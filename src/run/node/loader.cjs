@@ -38,7 +38,7 @@ const { checkpoints, trace, unavailable } = require('./trace.cjs');
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname', '$$hit', '$$scope', '$$keep', '$$meant']
   .concat('babelHelpers', ['exports', 'import', 'dynamic_import', 'exportAll', 'import_meta'].map((it) => `__vite_ssr_${it}__`));
 
-/** @type {Map<number, { run: Function, hit: Function, text: string }>} */
+/** @type {Map<number, { run: Function, hit: Function, text: string, exportsNames: boolean, decorates: boolean }>} */
 const units = new Map();
 /** @type {WeakMap<object, object>} */
 const namespaces = new WeakMap();
@@ -110,10 +110,18 @@ class Loader {
     /** @type {Set<string>} */
     this.hidden = new Set();
     this.depth = 0;
+    /** How much of the project's code is loaded. */
+    this.size = 0;
     /** Whether it has loaded a module that outlives a case, and so could carry state to the next. */
     this.sharesModules = false;
     /** @type {Map<string, string>} For a module in a cycle of imports, the one that imports it while it loads. */
     this.cycles = new Map();
+  }
+
+  /** Lets the project's modules load afresh. */
+  forget() {
+    this.modules.clear();
+    this.size = 0;
   }
 
   /**
@@ -202,7 +210,9 @@ class Loader {
     let unit = units.get(source.unit);
     if (!unit) {
       const run = source.kind === 'code' ? compile(source, filename) : () => {};
-      units.set(source.unit, (unit = { run, hit: checkpoints(source.first, source.checkpoints), text: source.code ?? '' }));
+      const text = source.code ?? '';
+      const [exportsNames, decorates] = [text.includes('__vite_ssr_export'), text.includes('babelHelpers')];
+      units.set(source.unit, (unit = { run, hit: checkpoints(source.first, source.checkpoints), text, exportsNames, decorates }));
     }
     if (source.kind === 'json') {
       module.exports = JSON.parse(unit.text);
@@ -210,7 +220,8 @@ class Loader {
     }
     const { exports } = module;
     const dirname = filename.slice(0, filename.lastIndexOf('/'));
-    if (unit.text.includes('__vite_ssr_export')) Object.defineProperty(exports, '__esModule', { value: true });
+    if (!source.dependency) this.size += unit.text.length;
+    if (unit.exportsNames) Object.defineProperty(exports, '__esModule', { value: true });
     /** @param {string} specifier */
     const imported = (specifier) => namespaceOf(this.load(source.path, specifier).exports);
     const finished = unit.run(
@@ -218,7 +229,7 @@ class Loader {
       (/** @type {Module['scopes'][0]} */ scope) => module.scopes.push(scope),
       (/** @type {string} */ name, /** @type {unknown} */ value) => (module.kept.set(name, value), value),
       meant,
-      unit.text.includes('babelHelpers') && require('./decorators.cjs').helpers(source.legacyDecorators),
+      unit.decorates && require('./decorators.cjs').helpers(source.legacyDecorators),
       exports,
       (/** @type {string} */ specifier) => (/^(node:)?module$/.test(specifier) ? this.moduleBuiltin(source.path) : imported(specifier)),
       (/** @type {unknown} */ specifier) => this.enter(source.path, String(specifier)).then((it) => namespaceOf(it.exports)),

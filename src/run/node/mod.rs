@@ -65,8 +65,9 @@ impl Node {
 
 impl Driver for Node {
     fn launch(&self) -> Launch {
-        let flags =
-            [format!("--max-old-space-size={HEAP_MEGABYTES}"), "--v8-pool-size=1".into(), "--no-warnings".into()];
+        // Probed code is replaced too soon for the optimising compiler to pay.
+        let heap = format!("--max-old-space-size={HEAP_MEGABYTES}");
+        let flags = [&heap, "--no-opt", "--v8-pool-size=1", "--no-warnings"];
         Launch {
             program: self.runtime.program.clone(),
             args: flags.into_iter().map(Into::into).chain([self.entry().into()]).collect(),

@@ -6,12 +6,15 @@ const { Loader } = require('./loader.cjs');
 const realm = require('./realm.cjs');
 const sandbox = require('./sandbox.cjs');
 const { uncaught } = require('./settle.cjs');
+const { trace } = require('./trace.cjs');
 
-/** @type {Map<string, { loader: Loader, session: number, edits: import('./realm.cjs').Edits }>} */
+/** @type {Map<string, { loader: Loader, session: number, isWritten: boolean, edits: import('./realm.cjs').Edits }>} */
 const worlds = new Map();
 const { exec } = RegExp.prototype;
 const afterIo = setImmediate;
 const MAX_PATTERNS = 12;
+/** In characters of compiled code. From here, loading costs several times what a case does. */
+const LARGE_PROGRAM = 40000;
 
 /** @param {string} id */
 function worldOf(id) {
@@ -19,7 +22,7 @@ function worldOf(id) {
   if (!world) {
     /** @type {Loader} */
     const loader = new Loader({ root: '/project', lenient: true, builtin: (name) => sandbox.builtin(name, () => loader.depth > 0) });
-    worlds.set(id, (world = { loader, session: -1, edits: [] }));
+    worlds.set(id, (world = { loader, session: -1, isWritten: false, edits: [] }));
   }
   return world;
 }
@@ -50,9 +53,13 @@ async function serve() {
     if (batch.patterns) watchPatterns(patterns);
     const outcomes = [];
     for (const [index, input] of batch.cases.entries()) {
-      if (batch.fresh || world.session !== batch.session) world.loader.modules.clear();
+      const { loader } = world;
+      const isReusable = batch.writers && loader.size > LARGE_PROGRAM && !world.isWritten && !input.setting && !input.calls[input.target].callee.load;
+      if ((batch.fresh && !isReusable) || world.session !== batch.session) loader.forget();
+      const outcome = await runCase(loader, batch, input, batch.files[index]);
       world.session = batch.session;
-      outcomes.push(await runCase(world.loader, batch, input, batch.files[index]));
+      world.isWritten = batch.writers?.some((/** @type {number} */ writer) => trace.hits.includes(writer)) ?? true;
+      outcomes.push(outcome);
     }
     if (batch.patterns) RegExp.prototype.exec = exec;
     await new Promise((done) => afterIo(done));

@@ -107,7 +107,7 @@ async function run(files, isolates) {
   const provided = new Map(['mocha', 'vitest', '@jest/globals'].map((name) => [name, api]));
   const loader = new Loader({ root: process.cwd(), lenient: false, builtin: (name) => require(`node:${name}`), provided });
   for (const file of files) {
-    if (isolates) loader.modules.clear();
+    if (isolates) loader.forget();
     const top = (current = group(''));
     await loader
       .enter('', `/project/${file}`)

@@ -14,7 +14,10 @@ use crate::code::{World, js};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::run::runners::converse;
-use crate::run::suites::{Framework, Stage, Status, SuiteRun, TestResult, framework_of, imports_other_runner, patience, preload_option, run_tests};
+use crate::run::suites::{
+    Framework, Stage, Status, SuiteRun, TestResult, framework_of, imports_other_runner, patience, preload_option,
+    run_tests,
+};
 use crate::run::{Process, Recorded, Stop};
 
 const REPORTER: &str = "--test-reporter=data:text/javascript,export default async function*(events){\
@@ -31,11 +34,14 @@ enum Harness {
     Framework(Framework),
     /// It uses `describe` and `it`, and nothing says which framework gives them.
     StandIn,
+    /// It is written for Deno.
+    Foreign,
 }
 
 fn harness_of(world: &World, file: &str) -> Harness {
     let text = world.files.text(file).unwrap_or_default();
     match framework_of(&world.files.tree, file) {
+        _ if text.contains("Deno.test") => Harness::Foreign,
         Some(Framework::NodeTest) if text.contains("node:test") => Harness::Framework(Framework::NodeTest),
         Some(framework) if DECLARES_TESTS.is_match(&text) || !text.contains("assert") => Harness::Framework(framework),
         None if DECLARES_TESTS.is_match(&text) && !imports_other_runner(&text) => Harness::StandIn,
@@ -59,11 +65,18 @@ impl Tests<'_> {
         let mut runs = Vec::new();
         for (harness, files) in groups {
             match harness {
+                Harness::Foreign => {
+                    let trouble = Some(format!("{} needs Deno", files[0]));
+                    runs.push(("deno".into(), SuiteRun { trouble, left_out: files, ..SuiteRun::default() }));
+                }
                 Harness::Script => runs.push(("script".into(), self.scripts(&files)?)),
                 Harness::Framework(Framework::NodeTest) => runs.push(("node:test".into(), self.scripts(&files)?)),
                 Harness::StandIn => {
                     let stood_in_because = Some("no test framework was found".into());
-                    runs.push(("stand-in".into(), SuiteRun { stood_in_because, ..self.stand_in(Framework::Mocha, &files)? }));
+                    runs.push((
+                        "stand-in".into(),
+                        SuiteRun { stood_in_because, ..self.stand_in(Framework::Mocha, &files)? },
+                    ));
                 }
                 Harness::Framework(framework) => runs.extend(self.in_framework(framework, files)?),
             }
@@ -110,7 +123,8 @@ impl Tests<'_> {
     fn in_runner(&self, kind: &str, files: &[String]) -> Result<SuiteRun> {
         let (node, entry) = (self.node, self.node.entry());
         let args = [REPORTER.as_ref(), "--no-warnings".as_ref(), entry.as_os_str(), kind.as_ref()];
-        let mut launch = self.stage.launch(&node.runtime.program, args.into_iter().chain(files.iter().map(AsRef::as_ref)));
+        let mut launch =
+            self.stage.launch(&node.runtime.program, args.into_iter().chain(files.iter().map(AsRef::as_ref)));
         launch.readable.extend(node.readable());
         self.preload.into_iter().for_each(|preload| launch.set_env("NODE_OPTIONS", preload_option(preload)));
         let mut process = Process::spawn(&launch)?;

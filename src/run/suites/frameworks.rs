@@ -87,7 +87,11 @@ impl Runner<'_> {
         let finished = run_to_end(&launch, self.deadline.saturating_duration_since(Instant::now()), self.control)?;
         run.guards = finished.guards;
         let output = if finished.stderr.trim().is_empty() { &finished.stdout } else { &finished.stderr };
-        let said = || pattern!(r"(?m)^[A-Za-z]*Error\b.*").find(output).map_or_else(|| last_words(output), |it| it.as_str().into());
+        let said = || {
+            pattern!(r"(?m)^[A-Za-z]*Error\b.*")
+                .find(output)
+                .map_or_else(|| last_words(output), |it| it.as_str().into())
+        };
         match (self.stage.read_json(&report_path), finished.stop) {
             (_, Some(Stop::Cancelled)) => return Err(Error::Cancelled),
             (Some(report), stop) => {

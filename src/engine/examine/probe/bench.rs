@@ -1,9 +1,9 @@
 //! Runs cases in the worlds that their subject is judged by.
 
-use crate::code::Key;
+use crate::code::{Key, Sym};
 use crate::error::Result;
 use crate::inputs::Case;
-use crate::judge::{Subject, Trial};
+use crate::judge::{MERGE, Subject, Trial};
 use crate::overlap::{Comparison, Role, Side};
 use crate::run::{Batch, Outcome, Session};
 
@@ -13,6 +13,8 @@ pub struct Bench<'b> {
     pub subject: Subject,
     /// Modules are loaded again for each case.
     pub fresh: bool,
+    /// A large program is loaded again only after a case that ran one of these. With `None`, after every case.
+    pub writers: Option<&'b [Sym]>,
     pub seed: u32,
     pub watches_patterns: bool,
 }
@@ -27,15 +29,28 @@ pub fn roles(subject: Subject) -> Vec<Role> {
 
 impl<'b> Bench<'b> {
     pub fn new(session: Session<'b>, comparison: &'b Comparison, subject: Subject, fresh: bool) -> Self {
-        Self { session, comparison, subject, fresh, seed: 0, watches_patterns: false }
+        Self { session, comparison, subject, fresh, writers: None, seed: 0, watches_patterns: false }
     }
 
     pub fn outcomes(&mut self, role: Role, cases: &[&Case]) -> Result<Vec<Outcome>> {
         let comparison = self.comparison;
         let find = |key: &Key| comparison.counterpart(role, &comparison.merge().get(key)?);
         let watches_patterns = self.watches_patterns && role == Role::Merge;
-        let batch =
-            Batch { world: comparison.world(role), find: &find, fresh: self.fresh, seed: self.seed, watches_patterns };
+        let (world, driver) = (comparison.world(role), &self.session.driver);
+        let entry = |writer: &Sym| {
+            let writer = comparison.counterpart(role, writer)?;
+            let unit = driver.unit(world, &writer.file)?;
+            Some(unit.first + unit.entry_of(&writer)? as u32)
+        };
+        let writers = self.writers.filter(|_| self.fresh).map(|all| all.iter().filter_map(entry).collect::<Vec<_>>());
+        let batch = Batch {
+            world,
+            find: &find,
+            fresh: self.fresh,
+            writers: writers.as_deref(),
+            seed: self.seed,
+            watches_patterns,
+        };
         self.session.run(batch, cases)
     }
 
@@ -53,9 +68,18 @@ impl<'b> Bench<'b> {
                 trial.outcomes[role.index()] = outcome;
             }
         }
+        let others = &roles(subject)[1..];
+        for trial in &mut trials {
+            let merged = &trial.outcomes[MERGE];
+            let agrees = |role: &Role| trial.outcomes[role.index()].calls == merged.calls;
+            trial.is_unanimous = merged.fault.is_none() && others.iter().all(agrees);
+        }
         if let Subject::Added(author) = subject {
-            let puzzling: Vec<_> =
-                trials.iter_mut().zip(cases).filter(|(trial, _)| trial.differs_later(author)).collect();
+            let puzzling: Vec<_> = trials
+                .iter_mut()
+                .zip(cases)
+                .filter(|(trial, _)| !trial.is_unanimous && trial.differs_later(author))
+                .collect();
             let shorter: Vec<_> = puzzling.iter().map(|(_, case)| case.without_call(case.target)).collect();
             let shorter: Vec<_> = shorter.iter().collect();
             let own = self.outcomes(Role::Of(Side::BOTH[author]), &shorter)?;

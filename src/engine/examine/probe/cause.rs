@@ -71,7 +71,9 @@ pub fn suspect(
         }
         let rewrote_several =
             candidates.iter().filter(|it| it.tie == Tie::State && !comparison.is_new(&it.symbol)).count() > 1;
-        beneath.adapted = rewrote_several || has_new_default(comparison, &cause.symbol) || comparison.adapted_users(cause.side, &cause.symbol);
+        beneath.adapted = rewrote_several
+            || has_new_default(comparison, &cause.symbol)
+            || comparison.adapted_users(cause.side, &cause.symbol);
         ruling = judge::rule(bench.subject, &search.trials, beneath).unwrap_or(ruling);
     }
     let constructor = meeting.target.parent().and_then(|class| comparison.merge().constructor(&class));
@@ -89,10 +91,14 @@ fn has_new_default(comparison: &Comparison, symbol: &Sym) -> bool {
     let before = comparison.counterpart(Role::Fork, symbol);
     let Some((old, new)) = before.as_ref().and_then(|it| it.function()).zip(symbol.function()) else { return false };
     let default = |param: &Param| match &param.pattern {
-        Pattern::Default(_, value) => Some((Vec::from_iter(value.literals().into_iter().cloned()), Reference::of(value))),
+        Pattern::Default(_, value) => {
+            Some((Vec::from_iter(value.literals().into_iter().cloned()), Reference::of(value)))
+        }
         _ => None,
     };
-    let differs = |(was, is): (&Param, &Param)| was.name == is.name && default(was).zip(default(is)).is_some_and(|(was, is)| was != is);
+    let differs = |(was, is): (&Param, &Param)| {
+        was.name == is.name && default(was).zip(default(is)).is_some_and(|(was, is)| was != is)
+    };
     old.params.iter().zip(&new.params).any(differs)
 }
 

@@ -35,7 +35,7 @@ pub fn confirm(bench: &mut Bench, search: &Search, ruling: &Ruling) -> Result<Co
 }
 
 pub fn confirm_cases(bench: &mut Bench, cases: Vec<&Case>, keeps_whole: bool) -> Result<Confirmation> {
-    let was_fresh = std::mem::replace(&mut bench.fresh, true);
+    let earlier = (std::mem::replace(&mut bench.fresh, true), bench.writers.take());
     let mut shown = showing(bench, &cases)?;
     shown.truncate(MAX_SHOWN);
     if let Some(first) = shown.first_mut().filter(|_| !keeps_whole) {
@@ -43,8 +43,10 @@ pub fn confirm_cases(bench: &mut Bench, cases: Vec<&Case>, keeps_whole: bool) ->
     }
     // Only shrinking shows whether a change of receiver or a result passed on matters, and one that does not would mislead.
     let mut is_first = true;
-    shown.retain(|it| std::mem::take(&mut is_first) || it.case.calls.iter().all(|call| !call.adopts && !call.takes_previous()));
-    bench.fresh = was_fresh;
+    shown.retain(|it| {
+        std::mem::take(&mut is_first) || it.case.calls.iter().all(|call| !call.adopts && !call.takes_previous())
+    });
+    (bench.fresh, bench.writers) = earlier;
     if shown.is_empty() {
         return Ok(Confirmation::Vanished);
     }

@@ -25,16 +25,24 @@ impl Checkpoints {
             let symbol = comparison.counterpart(role, target).filter(|it| it.same_code(target))?;
             let unit = driver.unit(comparison.world(role), &symbol.file)?;
             let numbered = (unit.first..).zip(&unit.checkpoints);
-            Some(numbered.filter(|(_, it)| symbol.lines.contains(it.lines.start())).map(|(id, _)| id).collect::<Vec<_>>())
+            Some(
+                numbered
+                    .filter(|(_, it)| symbol.lines.contains(it.lines.start()))
+                    .map(|(id, _)| id)
+                    .collect::<Vec<_>>(),
+            )
         };
         let (own, merged) = (numbers(Role::Of(author))?, numbers(Role::Merge)?);
-        (own.len() == merged.len()).then(|| Self { author: author as usize, pairs: own.into_iter().zip(merged).collect() })
+        (own.len() == merged.len())
+            .then(|| Self { author: author as usize, pairs: own.into_iter().zip(merged).collect() })
     }
 
     /// Sets the course of each trial whose result differs.
     pub fn mark(&self, trials: &mut [Trial]) {
         let own = of_side(self.author);
-        let differs = |trial: &Trial| trial.is_valid() && trial.outcomes[own].calls != trial.outcomes[MERGE].calls;
+        let differs = |trial: &Trial| {
+            !trial.is_unanimous && trial.is_valid() && trial.outcomes[own].calls != trial.outcomes[MERGE].calls
+        };
         if !trials.iter().any(differs) {
             return;
         }
@@ -43,7 +51,8 @@ impl Checkpoints {
             trials.iter().filter(|trial| differs(trial) && passes(trial, own, on_side)).nth(FEWEST_TAKERS - 1).is_some()
                 && !trials.iter().any(|trial| passes(trial, MERGE, merged))
         };
-        let abandoned: Vec<_> = self.pairs.iter().filter(|_| trials.len() >= FEWEST_TRIALS).filter(is_abandoned).collect();
+        let abandoned: Vec<_> =
+            self.pairs.iter().filter(|_| trials.len() >= FEWEST_TRIALS).filter(is_abandoned).collect();
         for trial in trials.iter_mut().filter(|trial| differs(trial)) {
             let forks = |(on_side, merged): &(u32, u32)| passes(trial, own, on_side) != passes(trial, MERGE, merged);
             trial.course = match () {

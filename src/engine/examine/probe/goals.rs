@@ -76,7 +76,12 @@ impl Goals {
             // A function's first line also holds the statement that declares it, which runs on load.
             let entry = checkpoints.iter().position(|(_, kind)| *kind == CheckpointKind::Entry);
             checkpoints.drain(..entry.filter(|_| is_code(symbol) && line == symbol.line()).unwrap_or(0));
-            all.goals.push(Goal { line: (symbol.file.to_string(), line), checkpoints, cause, on_load: on_load || symbol.kind == SymbolKind::Class });
+            all.goals.push(Goal {
+                line: (symbol.file.to_string(), line),
+                checkpoints,
+                cause,
+                on_load: on_load || symbol.kind == SymbolKind::Class,
+            });
             all.goals.len() - 1
         };
         let mut first_use = u32::MAX;

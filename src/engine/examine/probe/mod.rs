@@ -88,7 +88,15 @@ pub fn probe<'m>(lab: &Lab, met: &'m Met<'m>, meeting: &'m Meeting, recorded: &[
     let sources = sources::Sources::of(comparison, meeting);
     let causes: Vec<_> =
         meeting.causes.iter().map(|it| (it.symbol.key(), Some(it.side) == meeting.author, it.tie)).collect();
-    let key = lab.cache.key(&(meeting.target.key(), causes, versions(&sources.files), &lab.request.calls, recorded));
+    let most_work = search::most_work(met.meetings.len());
+    let key = lab.cache.key(&(
+        meeting.target.key(),
+        causes,
+        most_work,
+        versions(&sources.files),
+        &lab.request.calls,
+        recorded,
+    ));
     if let Some(quiet) = lab.cache.get::<Quiet>(&key).filter(|quiet| quiet.versions == versions(&quiet.touched)) {
         return Ok(Probed { probe: Some(quiet.probe), ran: quiet.ran, ..probed });
     }
@@ -100,15 +108,19 @@ pub fn probe<'m>(lab: &Lab, met: &'m Met<'m>, meeting: &'m Meeting, recorded: &[
         return Ok(Probed { skip: Some(skip), ..probed });
     }
     let mut bench = Bench::new(lab.runners.session(language, lab.control)?, comparison, subject, meeting.stateful);
+    bench.writers = Some(&meeting.writers);
     let goals = Goals::of(met, meeting, &*bench.session.driver);
     let examples = sources.examples(comparison, meeting);
     let search = loop {
         let mut search = Search::new(lab, meeting, &examples, &sources, &bench, recorded);
-        let Some(suspicion) = search.run(&mut bench, &goals)? else { break search };
+        let Some(suspicion) = search.run(&mut bench, &goals, most_work)? else { break search };
         match confirm::confirm(&mut bench, &search, &suspicion.ruling)? {
             Confirmation::Confirmed(shown) => probed.found = Some(suspicion.report(lab, met, &bench, &search, &shown)),
             // An earlier case left something behind that no reading of the code foresaw.
-            Confirmation::Vanished if !std::mem::replace(&mut bench.fresh, true) => continue,
+            Confirmation::Vanished if bench.writers.take().is_some() => {
+                bench.fresh = true;
+                continue;
+            }
             Confirmation::Vanished | Confirmation::Varies => {
                 let reason =
                     "its result varies from run to run, and that hides the only difference between the worlds".into();

@@ -22,8 +22,6 @@ const ROUND: usize = 32;
 /// Rounds after the sample: for a plain call, for rivals, sequences or a change that broke other callers, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
 const ROUNDS_AFTER_A_FIND: usize = 3;
-/// Bounds the search in large programs, in checkpoints passed and the size of the cases, which is the same on every machine.
-const MAX_WORK: usize = 200_000;
 const MAX_PATTERNS: usize = 28;
 
 pub struct Search<'s> {
@@ -41,6 +39,17 @@ pub struct Search<'s> {
     work: usize,
     new_words: [BTreeSet<Name>; 2],
     own_checkpoints: Checkpoints,
+}
+
+/// Bounds the search in large programs, in checkpoints passed and the size of the cases, which is the same on every machine.
+///
+/// Where there are many meetings, most run the same changes, so each gets less.
+pub fn most_work(meetings: usize) -> usize {
+    match meetings {
+        0..=6 => 200_000,
+        7..=16 => 100_000,
+        _ => 40_000,
+    }
 }
 
 /// The recipe for `target`, whose inputs are of the kind that the first of `roles` takes.
@@ -151,7 +160,7 @@ impl<'s> Search<'s> {
     }
 
     /// Searches until a conflict shows or the budget is spent, and gives the gravest thing found.
-    pub fn run(&mut self, bench: &mut Bench, goals: &Goals) -> Result<Option<Suspicion>> {
+    pub fn run(&mut self, bench: &mut Bench, goals: &Goals, most_work: usize) -> Result<Option<Suspicion>> {
         let sample = |search: &Self, seed, count| {
             let mut generator = Generator::new(&search.recipe, Mode::Sample, seed);
             (0..count).map(|_| (generator.case(), Origin::Sample)).collect::<Vec<_>>()
@@ -182,7 +191,9 @@ impl<'s> Search<'s> {
                 .take(4)
                 .any(|cause| bench.comparison.adapted_users(cause.side, &cause.symbol))
             || differs_beneath(bench, self, &mut measured)?;
-        let returns = |trial: &Trial| trial.outcomes[MERGE].calls.get(trial.target).is_some_and(|it| it.get("returned").is_some());
+        let returns = |trial: &Trial| {
+            trial.outcomes[MERGE].calls.get(trial.target).is_some_and(|it| it.get("returned").is_some())
+        };
         self.recipe.passes_results_on = !self.trials.iter().any(returns);
         let (mut idle_rounds, mut last_round) = (0, 0);
         for round in 0..ROUNDS[2] {
@@ -192,15 +203,19 @@ impl<'s> Search<'s> {
             idle_rounds = if self.covered.len() > known { 0 } else { idle_rounds + 1 };
             let suspicion = suspect(bench, self, goals, &mut measured)?;
             let unmet_now = goals.unmet(&self.trials).len();
- let is_needed = unmet_now > 0
-                && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
+            let is_needed = unmet_now > 0 && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
             // The input that first reaches a line is only the start of what can be tried there.
-            last_round = if std::mem::replace(&mut unmet, unmet_now) > unmet_now { round + ROUNDS_AFTER_A_FIND } else { last_round };
+            last_round = if std::mem::replace(&mut unmet, unmet_now) > unmet_now {
+                round + ROUNDS_AFTER_A_FIND
+            } else {
+                last_round
+            };
             let has_strayed = self.trials.iter().any(|trial| trial.course != Course::Same);
-            let wanted = ROUNDS[usize::from(is_wide || has_strayed || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
+            let wanted = ROUNDS
+                [usize::from(is_wide || has_strayed || idle_rounds < 2 && (round > 0 || goals.has_more(&self.trials)))];
             let is_done = round + 1 >= wanted && round >= last_round && !is_needed
                 || round + 1 == ROUNDS[2]
-                || self.work > MAX_WORK
+                || self.work > most_work
                 || bench.session.is_spent();
             if is_done || suspicion.as_ref().is_some_and(|it| it.ruling.severity == Severity::Conflict) {
                 return Ok(suspicion);

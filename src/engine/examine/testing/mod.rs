@@ -103,8 +103,7 @@ fn why_unsettled(runs: &Runs, file: &str) -> Option<String> {
         return Some(format!("{} {}", stopped.name, stopped.message).trim().into());
     }
     let mut troubles = runs.iter().filter_map(|(_, run)| run.trouble.as_ref());
-    let trouble =
-        troubles.clone().find(|it| it.contains(file)).or(troubles.next().filter(|_| !has_verdict));
+    let trouble = troubles.clone().find(|it| it.contains(file)).or(troubles.next().filter(|_| !has_verdict));
     trouble.or(own().find(|it| it.is_failure() && !has_verdict).map(|it| &it.message)).cloned()
 }
 
@@ -140,27 +139,40 @@ impl<'t> Testing<'t> {
             files.dedup();
             compare(lab, met.pairing, &failures, &|world| run(lab, world, &files), round)?;
         }
-        for (file, chosen) in &self.chosen {
-            if merged.iter().any(|(_, run)| run.left_out.contains(file) && !run.results.is_empty()) {
-                round.notes.push(format!("The project's test settings leave out {file}, so it was not run."));
+        self.note_unsettled(&merged, round);
+        Ok(())
+    }
+
+    /// A test without a verdict is a skip where the sides meet in it, and a note elsewhere.
+    fn note_unsettled(&self, merged: &Runs, round: &mut Round) {
+        let has_suite = merged.iter().any(|(_, run)| !run.results.is_empty());
+        let left_out: BTreeSet<_> = merged.iter().flat_map(|(_, run)| &run.left_out).filter(|_| has_suite).collect();
+        let mut unneeded = Vec::new();
+        for (file, chosen) in self.chosen.iter().filter(|(file, _)| !round.failed_tests.contains(file)) {
+            if left_out.contains(file) {
+                unneeded.push(format!("{file}: it is no part of the project's own suite"));
                 continue;
             }
-            let Some(cause) = why_unsettled(&merged, file).filter(|_| !round.failed_tests.contains(file)) else { continue };
+            let Some(cause) = why_unsettled(merged, file) else { continue };
             let cause = cause.lines().take(4).collect::<Vec<_>>().join(" ");
-            if chosen.is_needed || cause.contains("in time") || cause.contains("timed out") {
-                round.skips.push(Skip {
-                    file: file.clone(),
-                    symbol: crate::code::file_name(file).into(),
-                    reason: format!("these tests did not run: {cause}"),
-                    remedy: "Mend that and check again, or run them on the merge yourself and pass `tests: none`."
-                        .into(),
-                    branches: self.met[chosen.comparisons[0]].pairing.branches_behind(lab, &[file]),
-                });
-            } else {
-                round.notes.push(format!("Some tests that the verdict does not rest on did not run: {cause}"));
+            if !chosen.is_needed && !cause.contains("in time") && !cause.contains("timed out") {
+                unneeded.push(format!("{file}: {cause}"));
+                continue;
             }
+            round.skips.push(Skip {
+                file: file.clone(),
+                symbol: crate::code::file_name(file).into(),
+                reason: format!("these tests did not run: {cause}"),
+                remedy: "Mend that and check again, or run them on the merge yourself and pass `tests: none`.".into(),
+                branches: self.met[chosen.comparisons[0]].pairing.branches_behind(self.lab, &[file]),
+            });
         }
-        Ok(())
+        if let Some(first) = unneeded.first() {
+            let count = unneeded.len();
+            round.notes.push(format!(
+                "Test files that did not run, and that the verdict does not rest on: {count}. The first is {first}"
+            ));
+        }
     }
 
     /// Runs again the tests that passed and may reach `targets`, noting what they do in `watched`.

@@ -40,10 +40,8 @@ impl Recording {
         self.passes.iter().filter(move |pass| pass.file == file && pass.checkpoint as usize == checkpoint)
     }
 
-    /// The checkpoint at the start of a function.
     fn entry(&self, function: &Sym) -> Option<usize> {
-        let checkpoints = &self.units.get(&*function.file)?.checkpoints;
-        checkpoints.iter().position(|it| it.kind == CheckpointKind::Entry && function.lines.contains(it.lines.start()))
+        self.units.get(&*function.file)?.entry_of(function)
     }
 
     pub fn has_entered(&self, function: &Sym) -> bool {

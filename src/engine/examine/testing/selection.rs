@@ -97,7 +97,8 @@ fn black_box_tests<'t>(merge: &World, tests: &'t [String], targets: &[Sym]) -> V
             language.specifiers(&text).iter().any(|specifier| language.starts_programs(specifier))
         })
     };
-    let found: Vec<_> = tests.par_iter().filter(|file| packages.contains(&package(file))).filter(starts_programs).collect();
+    let found: Vec<_> =
+        tests.par_iter().filter(|file| packages.contains(&package(file))).filter(starts_programs).collect();
     if found.len() <= MAX_BLACK_BOX_TESTS { found } else { Vec::new() }
 }
 
