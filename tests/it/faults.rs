@@ -83,6 +83,21 @@ fn on_a_full_or_read_only_disk_a_check_still_reads_the_ledger_and_a_post_is_refu
 }
 
 #[test]
+fn a_test_that_fills_the_disk_is_a_skip_that_is_not_remembered() {
+    let repo = two_sides(
+        "//- size.mjs\nexport const megabytes = 0;",
+        "//- size.mjs\nexport const megabytes = 5;",
+        "//- size.test.mjs
+        import test from 'node:test'; import fs from 'node:fs'; import { megabytes } from './size.mjs';
+        test('writes', () => fs.writeFileSync('out', Buffer.alloc(megabytes << 20)));",
+    );
+    let temporary = tempfile::tempdir().unwrap();
+    let mut check = on_harmed_disk(repo.path(), temporary.path(), "true", &["check"]);
+    assert_holds(&finish(check.env("TMPDIR", temporary.path())).exits(3).stdout, &["writes ran out of disk space"]);
+    run(repo.path(), &["check"]).exits(0);
+}
+
+#[test]
 fn a_newer_or_damaged_ledger_is_named_everywhere_and_left_alone() {
     let repo = price_demo();
     let file = repo.path().join(".git/quietclash/ledger.sqlite");

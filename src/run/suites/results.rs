@@ -66,6 +66,12 @@ impl SuiteRun {
         own.peek().is_some() && own.all(|it| it.status == Status::Passed) && !is_unfinished
     }
 
+    /// Whether the machine stopped it, so that another run may go otherwise.
+    pub fn was_cut_short(&self) -> bool {
+        let signs = ["in time", "timed out", "disk space", "space left", "killed by signal"];
+        self.trouble.as_ref().is_some_and(|trouble| signs.iter().any(|sign| trouble.contains(sign)))
+    }
+
     pub fn join(mut self, other: Self) -> Self {
         self.results.extend(other.results);
         Self { trouble: self.trouble.or(other.trouble), guards: other.guards, ..self }
@@ -122,6 +128,9 @@ fn excuse_in(message: &str) -> Option<String> {
     // Vitest's report keeps only the placeholder that it made for a timeout's stack.
     if timeout.is_match(message) || message.starts_with("Error: STACK_TRACE_ERROR") {
         return Some("timed out".into());
+    }
+    if pattern!("[Nn]o space left on device|[Dd]isk quota exceeded").is_match(message) {
+        return Some("ran out of disk space".into());
     }
     if let Some(missing) = pattern!("the (?:package|merge asks for) .* is not installed").find(message) {
         return Some(format!("could not run: {}", missing.as_str()));

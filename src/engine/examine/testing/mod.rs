@@ -65,7 +65,7 @@ fn excuse_missing_packages(run: &mut SuiteRun, withheld: &BTreeMap<String, Strin
 pub fn note(lab: &Lab, runs: &Runs) {
     for (_, run) in runs {
         lab.runners.note_guards(run.guards.iter().cloned());
-        if run.trouble.as_ref().is_some_and(|trouble| trouble.contains("in time") || trouble.contains("timed out")) {
+        if run.was_cut_short() {
             lab.note_unrepeatable();
         }
     }
