@@ -110,6 +110,16 @@ pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// A path below a folder. Either may be empty.
+pub fn within(folder: &str, path: &str) -> String {
+    if folder.is_empty() || path.is_empty() { [folder, path].concat() } else { format!("{folder}/{path}") }
+}
+
+/// The folders that hold `path`, nearest first, ending with the root's `""`.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> + Clone {
+    path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
+}
+
 /// The language that can outline and run `path`.
 pub fn language_of(path: &str) -> Option<&'static dyn Language> {
     match extension(path) {

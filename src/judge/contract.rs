@@ -57,9 +57,11 @@ pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
         return Some(1.0);
     }
     // A parser that answers nonsense with null or a negative code has refused it, as much as one that throws.
-    let is_sentinel = |value: &Seen| is_nothing(value) || value.as_f64().is_some_and(|code| code < 0.0);
+    let is_code = |value: &Seen| matches!(value.as_i64(), Some(-3..0));
+    let is_sentinel = |value: &Seen| is_nothing(value) || is_code(value);
     let results = trials.iter().filter_map(|trial| trial.seen(of_side(side), trial.target)?.get("returned"));
-    let gives_structures = results.filter(|it| !is_sentinel(it)).any(|it| it.is_array() || it.is_object());
+    let gives_structures =
+        results.clone().all(is_code) || results.filter(|it| !is_sentinel(it)).any(|it| it.is_array() || it.is_object());
     let (mut taken, mut differing) = (0, 0);
     for trial in trials.iter().filter(|trial| trial.origin == Origin::Sample) {
         let Some((own, merged)) = trial.seen(of_side(side), trial.target).zip(trial.seen(MERGE, trial.target)) else {
@@ -112,7 +114,8 @@ pub fn weigh(
     });
     let has_company = trials.iter().any(|trial| trial.outcomes[own].calls.len() > trial.target + 1);
     // State that changed its layout and nothing else: only code that reads it the old way can tell.
-    let is_hidden = has_company && !shows_elsewhere && beneath.breadth == Some(0.0) && signals.len() >= 3;
+    let is_hidden =
+        has_company && !shows_elsewhere && !beneath.is_entry && beneath.breadth == Some(0.0) && signals.len() >= 3;
     // A change to one kind of input among several is a corner after all, if that seldom shows in the new code.
     let is_felt = beneath.breadth >= Some(SWEEPING) || signals.len() * SELDOM > trials.len();
     let is_broad = beneath.adapted

@@ -7,18 +7,18 @@ use serde_json::Value;
 use super::difference::{Difference, in_values, is_refusal};
 use super::sequences;
 
-/// In rising order of how much it says. A side is 0 or 1.
+/// In rising order of how much it says. A side is 0 or 1, and comes last so that it never decides which is graver.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Clash {
     /// Both changed it, and this side's change gave way to the other's.
     Overridden {
-        loser: usize,
         by_refusal: bool,
+        loser: usize,
     },
     /// Only this side changed it, and the merge has something else again.
     Altered {
-        side: usize,
         difference: Difference,
+        side: usize,
     },
     /// Both changes apply, one after the other.
     Blended,
@@ -26,8 +26,8 @@ pub enum Clash {
     Touching,
     /// Only this side changed it, and the merge is back at the fork.
     Lost {
-        side: usize,
         to_refusal: bool,
+        side: usize,
     },
     /// Neither changed it.
     Emerged {

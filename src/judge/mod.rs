@@ -89,6 +89,8 @@ pub struct Beneath {
     pub breadth: Option<f64>,
     /// Its author had to adapt existing callers or tests.
     pub adapted: bool,
+    /// It is a statement that fills a table as its module loads.
+    pub is_entry: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -9,6 +9,7 @@ mod joins;
 mod links;
 mod meetings;
 mod state;
+mod unfollowed;
 
 pub use changes::{Comparison, Role, Side};
 pub use copies::without_copies;
@@ -17,3 +18,4 @@ pub use hazards::hazards;
 pub use importers::Importers;
 pub use links::{Clash, broken_links, broken_links_in, is_needed, mismatch, unresolved_only_in};
 pub use meetings::{Cause, Meeting, Tie, meetings};
+pub use unfollowed::{Unfollowed, unfollowed_imports};

@@ -16,6 +16,7 @@ mod types;
 use std::sync::LazyLock;
 
 pub use compile::{Compiled, Settings, compile, syntax_error};
+pub use dependencies::parse as parse_manifest;
 pub use dependencies::unmet_dependencies;
 pub use instrument::mark_for_tests;
 use regex::Regex;

@@ -12,6 +12,8 @@ use super::{EXTENSIONS, Settings};
 use crate::code::{Files, Found, MOUNT, Resolve, Resolved, decode, file_name, is_dependency, unmount};
 
 const BUILD_FOLDERS: [&str; 4] = ["dist", "build", "lib", "out"];
+/// A package that has the second may build the first from it.
+const SOURCE_FOLDERS: [&str; 2] = ["src", "source"];
 
 #[derive(Debug, PartialEq)]
 pub enum Located {
@@ -128,13 +130,15 @@ impl Mounted {
 /// Leads `pkg/dist/x.js`, which git does not hold, to `pkg/src/x.ts`.
 fn source_of_output(files: &Files, path: &str) -> Option<Found> {
     let parts: Vec<_> = path.split('/').collect();
-    let at = parts.iter().rposition(|part| BUILD_FOLDERS.contains(part)).filter(|_| !is_dependency(path))?;
+    let last_of = |folders: &[&str]| parts.iter().rposition(|part| folders.contains(part));
+    let at = last_of(&BUILD_FOLDERS).or(last_of(&SOURCE_FOLDERS[..1])).filter(|_| !is_dependency(path))?;
     let in_package = |rest: &[&str]| [&parts[..at], rest].concat().join("/");
     if files.find(&in_package(&[parts[at]])).is_some() || files.find(&in_package(&["package.json"])).is_none() {
         return None;
     }
     let inside = parts[at + 1..].iter().copied().skip_while(|part| matches!(*part, "cjs" | "esm" | "commonjs" | "src"));
-    let source = in_package(&std::iter::once("src").chain(inside).collect::<Vec<_>>());
+    let home = SOURCE_FOLDERS.into_iter().find(|home| files.find(&in_package(&[home])).is_some())?;
+    let source = in_package(&std::iter::once(home).chain(inside).collect::<Vec<_>>());
     if files.find(&source) == Some(Found::Folder) {
         return Some(Found::Folder);
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::builtins::is_standard_module;
-use crate::code::{Resolve, Resolved, folder};
+use crate::code::{Resolve, Resolved, folder, within};
 use crate::git::{EntryKind, Tree};
 use crate::memo::Memo;
 
@@ -16,10 +16,6 @@ pub struct Resolver {
     tree: Tree,
     projects: OnceLock<Vec<String>>,
     roots: Memo<String, Arc<[String]>>,
-}
-
-fn within(folder: &str, path: &str) -> String {
-    [folder, path].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
 }
 
 /// A folder, then each one above it.

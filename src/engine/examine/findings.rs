@@ -8,7 +8,7 @@ use super::{Lab, intents};
 use crate::code::Sym;
 use crate::git::Tip;
 use crate::judge::{Severity, Way};
-use crate::overlap::{Clash, Role, Side};
+use crate::overlap::{Clash, Role, Side, Unfollowed};
 use crate::report::{Finding, Hunk, Kind, Place, Skip};
 
 const MAX_HUNKS: usize = 3;
@@ -191,6 +191,21 @@ pub fn describe(finding: &mut Finding, severity: Severity, way: Way) {
         Severity::Review => SETTLE.into(),
     };
     (finding.explanation, finding.dominant_kind) = (format!("{cause}, and {effect}."), kind.into());
+}
+
+pub fn unfollowed(lab: &Lab, pairing: &Pairing, Unfollowed { user, specifier, likely }: &Unfollowed) -> Skip {
+    let Place { file, symbol, .. } = place(user);
+    Skip {
+        reason: format!(
+            "its import of `{specifier}` leads to no file, and may mean `{}` in {}",
+            likely.name, likely.file
+        ),
+        remedy: "Declare the alias in a valid tsconfig.json, or pass `check` a promise that sets up the import path."
+            .into(),
+        branches: pairing.branches_behind(lab, &[&file, &likely.file]),
+        file,
+        symbol,
+    }
 }
 
 pub fn inseparable(tip: &Tip) -> Skip {

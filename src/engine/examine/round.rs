@@ -12,7 +12,9 @@ use super::{Lab, commands, findings, promises};
 use crate::code::js::unmet_dependencies;
 use crate::error::Result;
 use crate::judge::Severity;
-use crate::overlap::{Graph, Importers, Meeting, Role, Side, broken_links_in, hazards, meetings, without_copies};
+use crate::overlap::{
+    Graph, Importers, Meeting, Role, Side, broken_links_in, hazards, meetings, unfollowed_imports, without_copies,
+};
 use crate::report::{Finding, Kind, Place, Probe, PromiseResult, Report, Skip, SuiteResult};
 
 #[derive(Clone)]
@@ -160,6 +162,11 @@ impl Round {
         let links = broken_links_in(comparison, &|side, file| pairing.answers_for(side, file))
             .into_iter()
             .map(|it| (Severity::Conflict, it));
+        for side in Side::BOTH {
+            let wanted =
+                unfollowed_imports(comparison, graph, side).into_iter().filter(|it| pairing.wants(side, &it.user));
+            self.skips.extend(wanted.map(|it| findings::unfollowed(lab, pairing, &it)));
+        }
         let hazards = Side::BOTH.into_iter().flat_map(|side| hazards(comparison, graph, side));
         let hazards = hazards.filter(|it| pairing.answers_for(it.author, &it.file)).map(|it| (Severity::Review, it));
         self.findings

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::slots::{Kind, Slot, SlotId, Way};
 use super::{Entry, Usage};
-use crate::code::{Literal, Name, OBJECT, Sym};
+use crate::code::{Literal, Name, OBJECT, Sym, Type};
 use crate::inputs::Value;
 use crate::inputs::declared::shape_of;
 use crate::inputs::names::{Meaning, meaning};
@@ -57,7 +57,9 @@ impl<'u> Shaper<'u> {
     pub fn part(&self, id: SlotId, unrolled: usize) -> Part {
         let slot = self.slot(id);
         let mut shape = self.shape(id, unrolled);
-        let optional = if self.usage.is_strict() { slot.has_default } else { slot.optional };
+        let is_required =
+            slot.listed && slot.declared[0].as_ref().is_some_and(|(it, _)| !matches!(it, Type::Written(_)));
+        let optional = if self.usage.is_strict() || is_required { slot.has_default } else { slot.optional };
         if slot.takes_null && !optional && slot.declared[0].is_none() && self.usage.is_strict() {
             shape = Shape::either([shape, Shape::Rare(Box::new(Shape::Exactly(Value::Null)))]);
         }

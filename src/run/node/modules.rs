@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use crate::code::js::{self, Located, Resolver, Settings};
-use crate::code::{Files, Found, World, extension, is_dependency, unmount};
+use crate::code::{Files, Found, Root, World, extension, is_dependency, unmount};
 use crate::git::{Id, is_lfs_pointer};
 use crate::memo::Memo;
 use crate::run::{Terms, Unit};
@@ -44,6 +44,18 @@ impl Modules {
         self.build(world, path, &self.resolver(world).settings(path), true).ok().map(|built| built.unit.clone())
     }
 
+    /// Why a file cannot load, where that shows without starting a runner.
+    pub fn missing_import(&self, world: &World, file: &str) -> Option<String> {
+        let outline = world.outline(file)?;
+        let named = outline.imports.values().filter_map(|import| match &import.target.root {
+            Root::Module(specifier) if import.checked_on_load || !outline.is_strict_module => Some(specifier),
+            _ => None,
+        });
+        let mut packages =
+            named.chain(outline.bare_imports.iter().map(|(it, _)| it)).filter(|it| !it.starts_with(['.', '/']));
+        packages.find(|it| self.resolver(world).locate(file, it) == Located::Missing).map(|it| not_installed(it))
+    }
+
     pub fn answer(&self, world: &World, question: &Value, probing: bool, sent: &mut FxHashSet<u32>) -> Value {
         let text = |name: &str| question[name].as_str().unwrap_or_default();
         match text("ask") {
@@ -66,7 +78,7 @@ impl Modules {
             Located::Missing if specifier.starts_with(['.', '/']) => {
                 return json!({ "error": format!("Cannot find module '{specifier}' from {from}") });
             }
-            Located::Missing => return json!({ "missing": format!("the package `{package}` is not installed") }),
+            Located::Missing => return json!({ "missing": not_installed(&package) }),
         };
         let kind = match extension(&path) {
             "node" | "wasm" => return json!({ "missing": format!("probes cannot load the native module {path}") }),
@@ -120,6 +132,10 @@ impl Modules {
             Ok(Arc::new(Built { unit, code: compiled.code, strict: compiled.strict }))
         })
     }
+}
+
+fn not_installed(package: &str) -> String {
+    format!("the package `{package}` is not installed")
 }
 
 /// What is at a path that the code reads. Nothing outside the world and its dependencies exists.

@@ -112,7 +112,14 @@ impl Tests<'_> {
     }
 
     fn scripts(&self, files: &[String]) -> Result<SuiteRun> {
-        let runs = files.par_chunks(1).map(|file| self.in_runner("script", file)).collect::<Result<Vec<_>>>()?;
+        let run = |file: &[String]| match self.node.modules.missing_import(self.world, &file[0]) {
+            Some(reason) => Ok(SuiteRun {
+                results: vec![TestResult::new(&file[0], "", Status::Errored, reason)],
+                ..SuiteRun::default()
+            }),
+            None => self.in_runner("script", file),
+        };
+        let runs = files.par_chunks(1).map(run).collect::<Result<Vec<_>>>()?;
         Ok(runs.into_iter().fold(SuiteRun::default(), SuiteRun::join).settle(self.stage))
     }
 

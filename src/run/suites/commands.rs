@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::detect::depends_on;
 use super::packages::{cargo_workspace, crates_under_test, go_packages_under_test, nearest_with};
 use super::toolchains::Toolchains;
-use super::{Stage, Status, SuiteRun, TestResult, folder_of, folders_above, name_of, output, package_of, text_of};
+use super::{Stage, Status, SuiteRun, TestResult, output, package_of, text_of};
+use crate::code::{self, file_name, folders_above};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::git::Tree;
@@ -40,7 +41,13 @@ pub struct ProjectCommand {
 }
 
 impl ProjectCommand {
-    fn detected(name: &str, options: &str, folder: &str, purpose: Purpose, vouches_for: Vec<String>) -> Self {
+    pub(super) fn detected(
+        name: &str,
+        options: &str,
+        folder: &str,
+        purpose: Purpose,
+        vouches_for: Vec<String>,
+    ) -> Self {
         let argv = name.split(' ').chain(options.split(' ')).map(String::from).collect();
         let name = if folder.is_empty() { name.to_owned() } else { format!("{name} in {folder}") };
         Self { name, argv, folder: folder.to_owned(), timeout: DEFAULT_TIMEOUT, purpose, vouches_for }
@@ -68,11 +75,11 @@ pub fn commands_for(base: &Tree, merged: &Tree, changed_files: &[String]) -> Res
 
     let (mut modules, mut workspaces) = (BTreeMap::<&str, Vec<&str>>::new(), BTreeMap::<&str, Vec<&str>>::new());
     for file in changed_files.iter().filter(|file| !commands.iter().any(|command| command.vouches_for.contains(file))) {
-        if (file.ends_with(".go") || matches!(name_of(file), "go.mod" | "go.sum"))
+        if (file.ends_with(".go") || matches!(file_name(file), "go.mod" | "go.sum"))
             && let Some(module) = nearest_with(merged, file, "go.mod")
         {
             modules.entry(module).or_default().push(file);
-        } else if (file.ends_with(".rs") || matches!(name_of(file), "Cargo.toml" | "Cargo.lock"))
+        } else if (file.ends_with(".rs") || matches!(file_name(file), "Cargo.toml" | "Cargo.lock"))
             && let Some(workspace) = cargo_workspace(merged, file)
         {
             workspaces.entry(workspace).or_default().push(file);
@@ -80,7 +87,7 @@ pub fn commands_for(base: &Tree, merged: &Tree, changed_files: &[String]) -> Res
     }
     for (folder, files) in modules {
         let tested = go_packages_under_test(merged, folder);
-        let vouched = files.into_iter().filter(|file| !file.ends_with(".go") || tested.contains(folder_of(file)));
+        let vouched = files.into_iter().filter(|file| !file.ends_with(".go") || tested.contains(code::folder(file)));
         let vouched = vouched.map(String::from).collect();
         commands.push(ProjectCommand::detected("go build", "-o /dev/null ./...", folder, Purpose::Build, vec![]));
         commands.push(ProjectCommand::detected(
@@ -119,11 +126,11 @@ pub fn commands_for(base: &Tree, merged: &Tree, changed_files: &[String]) -> Res
 /// The type check of each package that has a tsconfig.json, in a project that depends on TypeScript.
 pub fn type_check_commands(merged: &Tree) -> Vec<ProjectCommand> {
     let mut configs: Vec<String> =
-        merged.files().into_iter().map(|(path, _)| path).filter(|path| name_of(path) == "tsconfig.json").collect();
+        merged.files().into_iter().map(|(path, _)| path).filter(|path| file_name(path) == "tsconfig.json").collect();
     configs.sort_by_key(String::len);
     let mut commands: Vec<ProjectCommand> = Vec::new();
     for config in &configs {
-        let folder = folder_of(config);
+        let folder = code::folder(config);
         let is_referenced = |command: &ProjectCommand| {
             command.argv[1] == "--build" && folders_above(config).any(|above| above == command.folder)
         };

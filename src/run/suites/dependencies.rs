@@ -4,7 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{folder_of, name_of, package_of};
+use super::package_of;
+use crate::code::{self, file_name};
 use crate::git::{Tree, check_path};
 
 /// Tools write here, so each stage starts its own.
@@ -13,9 +14,9 @@ const CACHES: [&str; 6] = [".cache", ".vite", ".vite-temp", ".vitest", ".tmp", "
 /// Gives each package of the world at `root` its `node_modules`, and returns the folders that the links lead to.
 pub fn link(tree: &Tree, root: &Path, checkouts: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let files = tree.files();
-    let manifests = files.iter().map(|(path, _)| path).filter(|path| name_of(path) == "package.json");
+    let manifests = files.iter().map(|(path, _)| path).filter(|path| file_name(path) == "package.json");
     let is_package = |folder: &&str| !folder.contains("node_modules") && check_path(folder).is_ok();
-    let packages: Vec<&str> = manifests.map(|path| folder_of(path)).filter(is_package).collect();
+    let packages: Vec<&str> = manifests.map(|path| code::folder(path)).filter(is_package).collect();
     let mut linker = Linker { root, checkouts, readable: Vec::new() };
     for folder in [""].iter().chain(&packages) {
         let mut candidates = checkouts.iter().map(|checkout| checkout.join(folder).join("node_modules"));

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{folders_above, name_of, package_of, pattern, text_of};
+use super::{package_of, pattern, text_of};
+use crate::code::{file_name, folders_above};
 use crate::git::Tree;
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
@@ -38,7 +39,7 @@ impl Framework {
     }
 
     fn is_started_by(self, word: &str) -> bool {
-        let program = name_of(word).trim_start_matches('_').trim_end_matches(".js").trim_end_matches(".mjs");
+        let program = file_name(word).trim_start_matches('_').trim_end_matches(".js").trim_end_matches(".mjs");
         if self == Self::NodeTest { word == "--test" } else { program == self.name() }
     }
 
@@ -119,7 +120,7 @@ pub fn framework_of(tree: &Tree, test_file: &str) -> Option<Framework> {
 
 /// Whether a path names a JavaScript, TypeScript, Python, Go or Rust test, and not a helper or a fixture.
 pub fn is_test_file(path: &str) -> bool {
-    let Some((stem, extension)) = name_of(path).rsplit_once('.') else { return false };
+    let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return false };
     let folders: Vec<&str> = path.split('/').rev().skip(1).collect();
     if folders.iter().any(|folder| NEVER_TESTS.contains(folder)) {
         return false;

@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Framework, Stage, Status, SuiteRun, TestResult, folders_above, join, package_of, pattern, text};
+use super::{
+    Framework, ProjectCommand, Purpose, Stage, Status, SuiteRun, TestResult, package_of, pattern, run_command, text,
+};
+use crate::code::{folders_above, within};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::run::process::last_words;
@@ -49,6 +52,7 @@ pub fn run_tests(
     };
     let mut run = SuiteRun::default();
     for (folder, files) in packages {
+        runner.build_if_asked(folder)?;
         runner.run(folder, &files, &mut run)?;
     }
     let without_result = files.iter().filter(|file| !run.results.iter().any(|result| result.file == **file));
@@ -126,9 +130,22 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Builds a package whose own test script starts with that. If it fails, the tests will say what is missing.
+    fn build_if_asked(&self, folder: &str) -> Result<()> {
+        let scripts = &package_of(&self.stage.tree, folder)["scripts"];
+        let builds =
+            |name: &str| pattern!(r"\b(?:npm run|yarn|pnpm)(?: run)? build(?: |$)").is_match(text(&scripts[name]));
+        if (builds("pretest") || builds("test")) && self.installed_script(folder).is_some() {
+            let build = ProjectCommand::detected("npm", "run build", folder, Purpose::Build, Vec::new());
+            let timeout = self.deadline.saturating_duration_since(Instant::now());
+            run_command(self.stage, &ProjectCommand { timeout, ..build }, self.control)?;
+        }
+        Ok(())
+    }
+
     fn installed_script(&self, folder: &str) -> Option<PathBuf> {
         let name = self.framework.name();
-        folders_above(&join(folder, "package.json")).find_map(|above| {
+        folders_above(&within(folder, "package.json")).find_map(|above| {
             let package = self.stage.root().join(above).join("node_modules").join(name);
             let bin = &self.stage.read_json(&package.join("package.json"))?["bin"];
             package.join(bin.as_str().or(bin[name].as_str())?).canonicalize().ok()

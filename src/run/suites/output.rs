@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::packages::{go_module_path, nearest_with};
-use super::{ProjectCommand, Stage, Status, TestResult, join, name_of, pattern, text, text_of};
+use super::{ProjectCommand, Stage, Status, TestResult, pattern, text, text_of};
+use crate::code::{file_name, within};
 
 #[derive(Default)]
 pub struct Output {
@@ -20,7 +21,7 @@ pub struct Output {
 
 pub fn read(stage: &Stage, command: &ProjectCommand, printed: &str) -> Output {
     let mut reader = Reader { stage, folder: &command.folder, output: Output::default() };
-    match command.argv.first().map(|program| name_of(program)) {
+    match command.argv.first().map(|program| file_name(program)) {
         Some("go") => reader.go(printed),
         Some("cargo") => reader.cargo(printed),
         Some("tsc") => reader.tsc(printed),
@@ -112,7 +113,7 @@ impl Reader<'_> {
 
     /// The test files of a package, with their text.
     fn go_test_files(&self, package: &str) -> Vec<(String, String)> {
-        let (tree, inside) = (&self.stage.tree, join(self.folder, "go.mod"));
+        let (tree, inside) = (&self.stage.tree, within(self.folder, "go.mod"));
         let module = nearest_with(tree, &inside, "go.mod").unwrap_or(self.folder);
         let below = go_module_path(tree, module).and_then(|path| package.strip_prefix(&path)).unwrap_or("");
         let folder = format!("{module}{below}");
@@ -120,14 +121,14 @@ impl Reader<'_> {
         let tests = tree
             .list(folder)
             .into_iter()
-            .map(|(name, _)| join(folder, &name))
+            .map(|(name, _)| within(folder, &name))
             .filter(|path| path.ends_with("_test.go"));
         tests.filter_map(|path| text_of(tree, &path).map(|source| (path, source))).collect()
     }
 
     fn cargo(&mut self, printed: &str) {
         let mut roots: BTreeMap<String, String> = BTreeMap::new();
-        let (mut file, mut first_of_binary, mut quoting) = (join(self.folder, "Cargo.toml"), 0, None::<usize>);
+        let (mut file, mut first_of_binary, mut quoting) = (within(self.folder, "Cargo.toml"), 0, None::<usize>);
         for line in printed.lines() {
             if let Some(event) = json_object(line).filter(|event| event["reason"].is_string()) {
                 let message = &event["message"];
@@ -141,7 +142,7 @@ impl Reader<'_> {
                     );
                 } else if let Some(binary) = event["executable"].as_str() {
                     roots.insert(
-                        name_of(binary).to_owned(),
+                        file_name(binary).to_owned(),
                         self.stage.path_in_world(self.folder, text(&event["target"]["src_path"])),
                     );
                 }
@@ -167,7 +168,7 @@ impl Reader<'_> {
                     result.message.extend([line, "\n"]);
                 }
             } else if let Some(binary) = line.strip_prefix("     Running ").and_then(|rest| rest.strip_suffix(')')) {
-                file = roots.get(name_of(binary)).cloned().unwrap_or_else(|| join(self.folder, "Cargo.toml"));
+                file = roots.get(file_name(binary)).cloned().unwrap_or_else(|| within(self.folder, "Cargo.toml"));
                 first_of_binary = results.len();
             } else if let Some((test, outcome)) = line.strip_prefix("test ").and_then(|rest| rest.rsplit_once(" ... "))
             {

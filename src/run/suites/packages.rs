@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{folder_of, folders_above, join, text_of};
+use super::text_of;
+use crate::code::{self, folders_above, within};
 use crate::git::Tree;
 
 pub fn nearest_with<'a>(tree: &Tree, file: &'a str, manifest: &str) -> Option<&'a str> {
-    folders_above(file).find(|folder| tree.entry(&join(folder, manifest)).is_some())
+    folders_above(file).find(|folder| tree.entry(&within(folder, manifest)).is_some())
 }
 
 fn cargo_manifest(tree: &Tree, folder: &str) -> Option<toml::Table> {
-    text_of(tree, &join(folder, "Cargo.toml"))?.parse().ok()
+    text_of(tree, &within(folder, "Cargo.toml"))?.parse().ok()
 }
 
 pub fn cargo_workspace<'a>(tree: &Tree, file: &'a str) -> Option<&'a str> {
@@ -24,13 +25,13 @@ pub fn cargo_workspace<'a>(tree: &Tree, file: &'a str) -> Option<&'a str> {
             .into_iter()
             .flatten()
             .filter_map(toml::Value::as_str);
-        !excluded.any(|path| std::path::Path::new(file).starts_with(join(folder, path)))
+        !excluded.any(|path| std::path::Path::new(file).starts_with(within(folder, path)))
     };
     folders_above(file).find(includes_file).or_else(|| nearest_with(tree, file, "Cargo.toml"))
 }
 
 pub fn go_module_path(tree: &Tree, folder: &str) -> Option<String> {
-    let manifest = text_of(tree, &join(folder, "go.mod"))?;
+    let manifest = text_of(tree, &within(folder, "go.mod"))?;
     let path = manifest.lines().find_map(|line| line.trim().strip_prefix("module"))?.split_whitespace().next()?;
     Some(path.trim_matches('"').to_owned())
 }
@@ -63,7 +64,7 @@ pub fn go_packages_under_test(tree: &Tree, module: &str) -> BTreeSet<String> {
         .filter(|(file, _)| file.ends_with(".go") && nearest_with(tree, file, "go.mod") == Some(module))
     {
         let (source, package) =
-            (text_of(tree, file).unwrap_or_default(), packages.entry(folder_of(file).into()).or_default());
+            (text_of(tree, file).unwrap_or_default(), packages.entry(code::folder(file).into()).or_default());
         package.has_tests |= file.ends_with("_test.go");
         let imported = source.split(&import).skip(1).filter_map(|rest| rest.split('"').next());
         package.uses.extend(imported.map(|rest| format!("{module}{rest}").trim_start_matches('/').to_owned()));

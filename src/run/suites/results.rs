@@ -74,7 +74,7 @@ impl SuiteRun {
 
     pub fn join(mut self, other: Self) -> Self {
         self.results.extend(other.results);
-        Self { trouble: self.trouble.or(other.trouble), guards: other.guards, ..self }
+        Self { trouble: self.trouble.or(other.trouble), guards: other.guards.max(self.guards.clone()), ..self }
     }
 
     pub(super) fn troubled(trouble: impl Into<String>) -> Self {

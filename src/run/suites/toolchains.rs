@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use super::packages::nearest_with;
-use super::{ProjectCommand, Stage, folders_above, join};
+use super::{ProjectCommand, Stage};
+use crate::code::{folders_above, within};
 use crate::error::{Error, Result};
 use crate::run::{Launch, Runtime, find_program};
 
@@ -22,7 +23,7 @@ pub struct Toolchains {
 impl Toolchains {
     /// Provides each toolchain that the command names or its folder has a manifest for, as `make` may call any.
     pub fn provide(stage: &Stage, command: &ProjectCommand, launch: &mut Launch) -> Result<Self> {
-        let (name, inside) = (command.argv.first().map_or("", String::as_str), join(&command.folder, "file"));
+        let (name, inside) = (command.argv.first().map_or("", String::as_str), within(&command.folder, "file"));
         let is_known = ["go", "cargo", "tsc"].contains(&name);
         let needs =
             |tool, manifest| name == tool || (!is_known && nearest_with(&stage.tree, &inside, manifest).is_some());

@@ -17,6 +17,7 @@ use crate::overlap::{Cause, Comparison, Role, Side, Tie};
 use crate::report::{Detail, Evidence, Kind};
 
 const SAMPLE: usize = 48;
+const NEARLY_ALL: f64 = 0.9;
 const MAX_MEASURED: usize = 4;
 
 pub struct Suspicion {
@@ -74,6 +75,8 @@ pub fn suspect(
         beneath.adapted = rewrote_several
             || has_new_default(comparison, &cause.symbol)
             || comparison.adapted_users(cause.side, &cause.symbol);
+        beneath.is_entry = cause.symbol.kind == SymbolKind::Statement;
+        tracing::debug!(?beneath, ?cause.symbol);
         ruling = judge::rule(bench.subject, &search.trials, beneath).unwrap_or(ruling);
     }
     let constructor = meeting.target.parent().and_then(|class| comparison.merge().constructor(&class));
@@ -125,11 +128,18 @@ fn measure(bench: &mut Bench, search: &Search, cause: &Cause) -> Result<Option<f
             return Ok(judge::breadth(before as usize, &search.trials));
         }
         let recipe = recipe(comparison, [Role::Of(before), Role::Merge], symbol, search.meeting, search.examples);
-        let mut generator = Generator::new(&recipe, Mode::Sample, 3);
-        let cases: Vec<_> = (0..if recipe.is_constant() { 1 } else { SAMPLE }).map(|_| generator.case()).collect();
-        let mut trials = bench.trials_as(Subject::Added(before as usize), &cases.iter().collect::<Vec<_>>())?;
-        trials.iter_mut().for_each(|trial| trial.origin = Origin::Sample);
-        if let Some(breadth) = judge::breadth(before as usize, &trials) {
+        let mut share_on = |mode, count| -> Result<_> {
+            let mut generator = Generator::new(&recipe, mode, 3);
+            let cases: Vec<_> = (0..if recipe.is_constant() { 1 } else { count }).map(|_| generator.case()).collect();
+            let mut trials = bench.trials_as(Subject::Added(before as usize), &cases.iter().collect::<Vec<_>>())?;
+            trials.iter_mut().for_each(|trial| trial.origin = Origin::Sample);
+            Ok(judge::breadth(before as usize, &trials))
+        };
+        if let Some(breadth) = share_on(Mode::Sample, SAMPLE)? {
+            return Ok(Some(breadth));
+        }
+        // It refuses the everyday inputs. Guided ones seek out corners, so only a change in nearly all of them counts.
+        if let Some(breadth) = share_on(Mode::Guided, 2 * SAMPLE)?.filter(|share| *share >= NEARLY_ALL) {
             return Ok(Some(breadth));
         }
     }

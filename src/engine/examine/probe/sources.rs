@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::code::{Name, file_name, folder, is_test_code, language_of};
+use crate::code::{Name, file_name, folder, folders_above, is_test_code, language_of, within};
 use crate::inputs::Examples;
 use crate::overlap::{Comparison, Meeting, Side};
 
@@ -21,10 +21,6 @@ pub struct Sources {
     readme: Option<String>,
 }
 
-fn within(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
-}
-
 fn stem(path: &str) -> &str {
     file_name(path).trim_start_matches("test_").split('.').next().unwrap_or_default()
 }
@@ -32,8 +28,7 @@ fn stem(path: &str) -> &str {
 impl Sources {
     pub fn of(comparison: &Comparison, meeting: &Meeting) -> Self {
         let (merge, target) = (comparison.merge(), &meeting.target);
-        let above: Vec<_> =
-            std::iter::successors(Some(folder(&target.file)), |it| (!it.is_empty()).then(|| folder(it))).collect();
+        let above: Vec<_> = folders_above(&target.file).collect();
         let existing = |names: &[&str]| -> Vec<String> {
             above
                 .iter()

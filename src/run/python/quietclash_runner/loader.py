@@ -170,7 +170,7 @@ class World:
         if self.load_steps > STEPS_TO_RELOAD:
             self.snapshot.add(module)
         elif self.snapshot.is_whole and self.snapshot_steps != self.load_steps:
-            self.snapshot_steps = self.load_steps
+            self.snapshot, self.snapshot_steps = Snapshot(is_whole=True), self.load_steps
             for loaded in filter(None, map(sys.modules.get, self.modules)):
                 self.snapshot.add(loaded)
         return module

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, GenericAlias, ModuleType, UnionType
+from types import BuiltinFunctionType, FunctionType, GenericAlias, MethodType, ModuleType, UnionType
 
 from . import observe
 
@@ -65,7 +66,11 @@ class Snapshot:
             return self.parts_of_code(value) if value.__module__ in observe.own_modules else []
         if kind.__module__ in observe.own_modules and kind.__dictoffset__:
             return [object.__getattribute__(value, "__dict__")]
-        self.is_whole &= kind is object or kind.__name__ in ("member_descriptor", "_tuplegetter")
+        if kind is MethodType:
+            # The shared generator is seeded for each case.
+            return [] if value.__self__ is getattr(sys.modules.get("random"), "_inst", None) else [value.__self__]
+        holds_nothing = kind.__basicsize__ == object.__basicsize__ and not kind.__dictoffset__
+        self.is_whole &= holds_nothing or kind.__name__.endswith(("_descriptor", "_tuplegetter"))
         return []
 
     def parts_of_code(self, value: Any) -> list[Any]:
