@@ -1,5 +1,7 @@
 //! Follows a name through imports, barrels, aliases and inheritance to what it stands for.
 
+use std::sync::Arc;
+
 use super::{DEFAULT, Name, Reference, Resolved, Root, Sym, SymbolKind, World, language_of};
 
 const MAX_HOPS: usize = 24;
@@ -205,6 +207,15 @@ impl World {
 
     /// A class, then its ancestors within the world.
     pub fn lineage(&self, class: &Sym) -> Vec<Sym> {
+        if class.bases.is_empty() {
+            return vec![class.clone()];
+        }
+        // A caller may hold another world's version of the class.
+        let is_ours = self.outline(&class.file).is_some_and(|it| Arc::ptr_eq(&it, &class.outline));
+        if is_ours { self.lineages.get(class.key(), || self.find_lineage(class)) } else { self.find_lineage(class) }
+    }
+
+    fn find_lineage(&self, class: &Sym) -> Vec<Sym> {
         let (mut classes, mut next) = (vec![class.clone()], 0);
         while let Some(class) = classes.get(next).cloned() {
             for base in class.bases.iter().filter_map(|base| self.bind(&class.file, base).symbol()) {

@@ -28,6 +28,7 @@ pub struct World {
     resolvers: [OnceLock<Box<dyn Resolve>>; LANGUAGES.len()],
     outlines: Memo<String, Option<Arc<Outline>>>,
     resolved: Memo<(usize, String, String), Resolved>,
+    pub(super) lineages: Memo<Key, Vec<Sym>>,
 }
 
 /// Names a symbol in any world.
@@ -63,6 +64,7 @@ impl Library {
             resolvers: Default::default(),
             outlines: Memo::default(),
             resolved: Memo::default(),
+            lineages: Memo::default(),
         })
     }
 

@@ -25,7 +25,7 @@ pub struct CheckRequest {
     pub trust_supplied_code: bool,
 }
 
-/// An expression to evaluate in each world.
+/// An expression to evaluate in each world. Statements may come before it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Call {
     /// The module whose scope the expression sees, relative to the repository's root.

@@ -75,7 +75,7 @@ proptest! {
         let swapped: Vec<_> = all.into_iter().map(|[fork, a, b, merged]| trial([fork, b, a, merged], Origin::Sample)).collect();
         let mirrored = [(Subject::Shared, Subject::Shared), (Subject::Untouched, Subject::Untouched), (Subject::Added(0), Subject::Added(1)), (Subject::Changed(0), Subject::Changed(1))];
         for (subject, mirror) in mirrored {
-            let severity = |subject, trials| rule(subject, trials, Beneath { breadth: None, adapted }).map(|ruling| ruling.severity);
+            let severity = |subject, trials| rule(subject, trials, Beneath { adapted, ..Beneath::default() }).map(|ruling| ruling.severity);
             prop_assert_eq!(severity(subject, &straight), severity(mirror, &swapped));
         }
     }
@@ -84,7 +84,7 @@ proptest! {
     fn a_side_that_changes_nothing_yields_no_finding(pairs in prop::collection::vec((seen(), seen()), 1..6)) {
         let trials: Vec<_> = pairs.into_iter().map(|(fork, a)| trial([fork.clone(), a.clone(), fork, a], Origin::Authored)).collect();
         for subject in [Subject::Shared, Subject::Untouched, Subject::Changed(0), Subject::Changed(1), Subject::Added(0)] {
-            prop_assert_eq!(rule(subject, &trials, Beneath { breadth: Some(1.0), adapted: true }), None);
+            prop_assert_eq!(rule(subject, &trials, Beneath { breadth: Some(1.0), adapted: true, is_entry: false }), None);
         }
     }
 }

@@ -9,6 +9,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices_by_key};
 use crate::code::{Binding, Key, Name, Outline, Root, Sym, SymbolKind, World, is_dependency, is_test_code};
 use crate::error::Result;
 use crate::git::{Entry, EntryKind};
+use crate::memo::Memo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {
@@ -47,6 +48,7 @@ impl Role {
 pub struct Comparison {
     worlds: [Arc<World>; 4],
     sides: [Changes; 2],
+    changed_lines: Memo<(Side, Key, u32), BTreeSet<u32>>,
 }
 
 #[derive(Default)]
@@ -62,7 +64,7 @@ struct Changes {
 impl Comparison {
     /// The worlds are in the order of [`Role::ALL`].
     pub fn new(worlds: [Arc<World>; 4]) -> Result<Self> {
-        let mut comparison = Self { worlds, sides: Default::default() };
+        let mut comparison = Self { worlds, sides: Default::default(), changed_lines: Memo::default() };
         let path =
             |end: Option<(String, Entry)>| end.filter(|(_, it)| it.kind != EntryKind::Folder).map(|(path, _)| path);
         for side in Side::BOTH {
@@ -94,6 +96,7 @@ impl Comparison {
     /// The same comparison with a repair in place of the merge. What the repair edits is judged as if both sides had.
     pub fn repaired(mut self, repaired: Arc<World>) -> Result<Self> {
         let merge = std::mem::replace(&mut self.worlds[Role::Merge.index()], repaired.clone());
+        self.changed_lines = Memo::default();
         let files = merge.repo().changes(merge.commit, repaired.commit)?;
         let symbols = files.iter().flat_map(|file| repaired.symbols(file.path()));
         let edited: Vec<_> = symbols.filter(|it| merge.get(&it.key()).is_none_or(|old| !old.same_code(it))).collect();
@@ -158,7 +161,8 @@ impl Comparison {
 
     /// The lines of `symbol` in the merge that come from `side`. A deletion counts as the line beside it.
     pub fn changed_lines(&self, side: Side, symbol: &Sym) -> BTreeSet<u32> {
-        self.lines_beyond(Role::Of(side.other()), symbol, symbol)
+        let compute = || self.lines_beyond(Role::Of(side.other()), symbol, symbol);
+        self.changed_lines.get((side, symbol.key(), symbol.line()), compute)
     }
 
     /// Like [`Comparison::changed_lines`], in the side's own world.

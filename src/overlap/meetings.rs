@@ -171,7 +171,8 @@ impl Finder<'_> {
             [false, true] => Some(Side::B),
             _ => None,
         };
-        let reach = self.graph.reach(target, author.map_or(&[], |side| &self.classes[side.other() as usize]));
+        let likely = author.map(|side| nearest_of_each_name(&self.classes[side.other() as usize], target));
+        let reach = self.graph.reach(target, &likely.unwrap_or_default());
         let mut causes = Vec::new();
         for (index, step) in reach.steps.iter().enumerate().filter(|(_, step)| step.symbol.kind != SymbolKind::Type) {
             for side in Side::BOTH.into_iter().filter(|&side| comparison.has_changed(side, &step.symbol)) {
@@ -303,4 +304,11 @@ fn is_reachable_from_outside(symbol: &Sym) -> bool {
         || outline
             .get(crate::code::DEFAULT)
             .is_some_and(|all| all.uses.iter().any(|it| it.reference.last_name() == Some(&symbol.name)))
+}
+
+/// Of classes that share a name, as in two packages, code means the one in whose part of the tree it lies.
+fn nearest_of_each_name(classes: &[Sym], target: &Sym) -> Vec<Sym> {
+    let nearness = |class: &Sym| class.file.split('/').zip(target.file.split('/')).take_while(|(a, b)| a == b).count();
+    let has_nearer = |class: &&Sym| classes.iter().any(|it| it.name == class.name && nearness(it) > nearness(class));
+    classes.iter().filter(|class| !has_nearer(class)).cloned().collect()
 }

@@ -392,3 +392,18 @@ fn tests_are_told_from_helpers_and_matched_to_frameworks() {
         .map(|file| framework_of(&tree, file));
     assert_eq!(found, [Some(Framework::NodeTest), None, Some(Framework::Mocha), Some(Framework::Vitest), None]);
 }
+
+#[test]
+fn a_package_is_built_first_where_its_test_script_says_so() {
+    let project = Project::with_frameworks(
+        r#"
+        //- package.json
+        { "scripts": { "build": "echo 'module.exports = 7' > built.js", "pretest": "npm run build", "test": "mocha" } }
+        //- test/built.js
+        const built = require('../built');
+        it('is seven', () => require('node:assert').equal(built, 7));
+        "#,
+    );
+    let run = project.run_tests(Framework::Mocha, PATIENCE);
+    assert!(run.passes_all_of("test/built.js"), "{run:?}");
+}

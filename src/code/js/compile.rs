@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use oxc::allocator::Allocator;
+use oxc::ast::ast::Statement;
 use oxc::ast_visit::Visit;
 use oxc::codegen::Codegen;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::semantic::SemanticBuilder;
-use oxc::span::SourceType;
+use oxc::span::{GetSpan, SourceType};
 use oxc::transformer::{HelperLoaderMode, JsxRuntime, TransformOptions, Transformer};
 use oxc::transformer_plugins::ModuleRunnerTransform;
 use serde_json::json;
@@ -73,7 +74,7 @@ pub fn compile(
     let text = if text.starts_with("#!") { &text.replacen("#!", "//", 1) } else { text };
     let allocator = Allocator::default();
     let (marked, checkpoints) = match outline {
-        Some(outline) => mark(&parse(&allocator, path, text)?, text, outline, expressions),
+        Some(outline) => mark(path, &parse(&allocator, path, text)?, text, outline, expressions),
         None => (text.to_owned(), Vec::new()),
     };
     let parsed = parse(&allocator, path, &marked)?;
@@ -92,7 +93,13 @@ pub fn compile(
     Ok(Compiled { code, strict, checkpoints })
 }
 
-fn mark(parsed: &ParserReturn, text: &str, outline: &Outline, expressions: &[&str]) -> (String, Vec<Checkpoint>) {
+fn mark(
+    path: &str,
+    parsed: &ParserReturn,
+    text: &str,
+    outline: &Outline,
+    expressions: &[&str],
+) -> (String, Vec<Checkpoint>) {
     let call = |index, _: Option<&str>| format!("$$hit({index})");
     let mut marker = Marker::new(text, true, &call);
     let mut tail = String::new();
@@ -115,8 +122,26 @@ fn mark(parsed: &ParserReturn, text: &str, outline: &Outline, expressions: &[&st
             marker.insertions.push((bytes.end, ")".into()));
         }
     }
-    tail.extend(expressions.iter().map(|code| format!("$$keep({},async()=>(\n{code}\n));", json!(code))));
+    tail.extend(
+        expressions
+            .iter()
+            .map(|code| format!("$$keep({},async()=>{{\n{}\n}});", json!(code), returning_last(path, code))),
+    );
     (format!("{}\n{tail}", marker.apply(text)), marker.checkpoints)
+}
+
+/// The body of a function that gives an expression's value, or that of the last of several statements.
+fn returning_last(path: &str, code: &str) -> String {
+    let allocator = Allocator::default();
+    let statements = parse(&allocator, path, code).map(|parsed| parsed.program.body);
+    match statements.as_ref().map(|all| &all[..]) {
+        Ok([_, .., Statement::ExpressionStatement(last)]) => {
+            let (before, span) = (&code[..last.span.start as usize], last.expression.span());
+            format!("{before}return ({});", span.source_text(code))
+        }
+        _ if syntax_error(path, &format!("(\n{code}\n)")).is_some() => code.into(),
+        _ => format!("return (\n{code}\n);"),
+    }
 }
 
 fn transform_options(settings: &Settings) -> TransformOptions {

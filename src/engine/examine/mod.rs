@@ -86,11 +86,16 @@ fn admit(request: &CheckRequest, context: &Context) -> Result<()> {
         return Err(Error::refused("this system's kernel cannot confine supplied calls, promises or patches", hint));
     }
     for call in &request.calls {
-        let refusal =
-            |cause| Error::refused(cause, "A call is one expression, evaluated in the scope of a source file.");
+        let refusal = |cause| {
+            Error::refused(
+                cause,
+                "A call is an expression, or statements that end in one, evaluated in the scope of a source file.",
+            )
+        };
         let language =
             language_of(&call.file).ok_or_else(|| refusal(format!("{} is not a file that can be run", call.file)))?;
-        if let Some(error) = language.syntax_error(&call.file, &format!("(\n{}\n)", expression(&call.code))) {
+        let as_expression = language.syntax_error(&call.file, &format!("(\n{}\n)", expression(&call.code)));
+        if let Some(error) = as_expression.and(language.syntax_error(&call.file, expression(&call.code))) {
             return Err(refusal(format!("the call `{}` does not parse: {error}", call.code)));
         }
     }

@@ -6,11 +6,16 @@
 const { getOwnPropertyDescriptor: describe, defineProperty } = Object;
 /** @type {[object, Map<PropertyKey, PropertyDescriptor | undefined>][]} */
 let pristine = [];
+const UNWATCHED = { get() {} };
 
 function remember() {
   const classes = [Object, Array, String, Number, Function, Promise, Date, Map, Set, RegExp, Error];
   const watched = [globalThis, Math, JSON, Reflect, ...classes, ...classes.map((it) => it.prototype)];
-  pristine = watched.map((object) => [object, new Map(Reflect.ownKeys(object).map((key) => [key, describe(object, key)]))]);
+  const names = new Set(['Math', 'JSON', 'Reflect', 'Symbol', ...classes.map((it) => it.name)]);
+  // Node loads each web class when it is first looked at, which for all of them takes as long as starting.
+  /** @type {(object: object, key: PropertyKey) => boolean} */
+  const isLazy = (object, key) => object === globalThis && typeof key === 'string' && key[0] < 'a' && !names.has(key);
+  pristine = watched.map((object) => [object, new Map(Reflect.ownKeys(object).map((key) => [key, isLazy(object, key) ? UNWATCHED : describe(object, key)]))]);
 }
 
 /** @param {Edits} edits */

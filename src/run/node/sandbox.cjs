@@ -126,6 +126,8 @@ function install() {
     block('probes may not open sockets');
   };
   for (const [name, value] of Object.entries({ ...globals, fetch, WebSocket })) {
+    // Redefining one of Node's lazy globals would load it first.
+    Reflect.deleteProperty(globalThis, name);
     Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
   }
   Object.defineProperty(globalThis, 'crypto', { get: () => /** @type {any} */ (builtin('crypto', () => false)).webcrypto, configurable: true });

@@ -6,8 +6,8 @@ use crate::run::Driver;
 
 /// Fewer inputs than this could take a branch on one side alone by chance.
 const FEWEST_TAKERS: usize = 3;
-/// Before this many inputs, a branch may only be waiting for its turn.
-const FEWEST_TRIALS: usize = 130;
+/// Before this many inputs were made, a branch may only be waiting for its turn.
+const FEWEST_MADE: usize = 140;
 
 /// Each checkpoint of the target, as its author's world and the merge number it.
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Checkpoints {
     }
 
     /// Sets the course of each trial whose result differs.
-    pub fn mark(&self, trials: &mut [Trial]) {
+    pub fn mark(&self, trials: &mut [Trial], made: usize) {
         let own = of_side(self.author);
         let differs = |trial: &Trial| {
             !trial.is_unanimous && trial.is_valid() && trial.outcomes[own].calls != trial.outcomes[MERGE].calls
@@ -51,8 +51,7 @@ impl Checkpoints {
             trials.iter().filter(|trial| differs(trial) && passes(trial, own, on_side)).nth(FEWEST_TAKERS - 1).is_some()
                 && !trials.iter().any(|trial| passes(trial, MERGE, merged))
         };
-        let abandoned: Vec<_> =
-            self.pairs.iter().filter(|_| trials.len() >= FEWEST_TRIALS).filter(is_abandoned).collect();
+        let abandoned: Vec<_> = self.pairs.iter().filter(|_| made >= FEWEST_MADE).filter(is_abandoned).collect();
         for trial in trials.iter_mut().filter(|trial| differs(trial)) {
             let forks = |(on_side, merged): &(u32, u32)| passes(trial, own, on_side) != passes(trial, MERGE, merged);
             trial.course = match () {

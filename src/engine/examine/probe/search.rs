@@ -37,6 +37,8 @@ pub struct Search<'s> {
     showing: [Vec<usize>; 2],
     covered: FxHashSet<u32>,
     work: usize,
+    /// How many cases were made, repeats included.
+    made: usize,
     new_words: [BTreeSet<Name>; 2],
     own_checkpoints: Checkpoints,
 }
@@ -154,6 +156,7 @@ impl<'s> Search<'s> {
             showing: Default::default(),
             covered: FxHashSet::default(),
             work: 0,
+            made: 0,
             new_words: [&of_a - &of_b, &of_b - &of_a],
             own_checkpoints: Checkpoints::of(comparison, &*bench.session.driver, meeting).unwrap_or_default(),
         }
@@ -257,6 +260,7 @@ impl<'s> Search<'s> {
     }
 
     fn try_cases(&mut self, bench: &mut Bench, goals: &Goals, mut cases: Vec<(Case, Origin)>) -> Result<()> {
+        self.made += cases.len();
         cases.retain(|(case, origin)| {
             self.tried.insert(hash_of((serde_json::to_vec(case).unwrap_or_default(), *origin == Origin::Sample)))
         });
@@ -289,7 +293,7 @@ impl<'s> Search<'s> {
             self.trials.push(Trial { origin, uses_new: self.uses_new(&case), ..trial });
             self.cases.push(case);
         }
-        self.own_checkpoints.mark(&mut self.trials);
+        self.own_checkpoints.mark(&mut self.trials, self.made);
         if !matches!(bench.subject, Subject::Added(_)) {
             let usual = self.usual_checkpoints();
             for trial in &mut self.trials[start..] {

@@ -34,6 +34,23 @@ def member(owner: object, name: str, class_name: str) -> Any:
     return getattr(owner, f"_{class_name.lstrip('_')}{name}" if is_mangled and class_name else name)
 
 
+def evaluate(code: str, names: dict[str, Any]) -> object:
+    """The value of an expression, or of the last of several statements."""
+    import ast
+
+    try:
+        expression = compile(f"(\n{code}\n)", "<call>", "eval")
+    except SyntaxError:
+        statements, names = ast.parse(code), dict(names)
+        last = statements.body[-1]
+        if not isinstance(last, ast.Expr):
+            return exec(code, names)
+        statements.body.pop()
+        exec(compile(statements, "<call>", "exec"), names)
+        expression = compile(ast.Expression(last.value), "<call>", "eval")
+    return eval(expression, names)
+
+
 class Run:
     def __init__(self, world: World, symbols: dict[str, Any], modules: dict[str, ModuleType]) -> None:
         self.world, self.symbols, self.modules = world, symbols, modules
@@ -50,7 +67,7 @@ class Run:
             value = member(self.receiver, subject, type(self.receiver).__name__)
             return values.call(value, given) if kind == "method" else value
         if kind == "code":
-            return eval(f"(\n{subject['code']}\n)", vars(self.modules[subject["file"]]))
+            return evaluate(subject["code"], vars(self.modules[subject["file"]]))
         if kind == "load":
             return None
         value = self.find(subject)
