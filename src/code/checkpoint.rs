@@ -14,14 +14,18 @@ pub enum CheckpointKind {
     Entry,
     Statement,
     Throw,
-    /// One arm of an expression. It guides the search, and stands for no line.
+    /// One arm of a conditional expression.
+    Arm,
+    /// Any other part of an expression. It guides the search, and stands for no line.
     Branch,
 }
 
 /// The checkpoint that stands for a line, then the others that start on it.
 pub fn checkpoints_on(checkpoints: &[Checkpoint], line: u32) -> Vec<usize> {
-    let around =
-        checkpoints.iter().enumerate().filter(|(_, it)| it.kind != CheckpointKind::Branch && it.lines.contains(&line));
+    let around = checkpoints
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !matches!(it.kind, CheckpointKind::Arm | CheckpointKind::Branch) && it.lines.contains(&line));
     let (starting, enclosing): (Vec<_>, Vec<_>) = around.partition(|(_, it)| *it.lines.start() == line);
     // A line that only holds a callback runs with the statement around it, whether or not that is called.
     let continues = starting.first().is_none_or(|(_, first)| first.kind == CheckpointKind::Entry);

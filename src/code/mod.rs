@@ -135,6 +135,10 @@ pub fn is_foreign_source(path: &str) -> bool {
     EXTENSIONS.split_whitespace().any(|known| known.eq_ignore_ascii_case(extension(path)))
 }
 
+pub fn is_prose(path: &str) -> bool {
+    matches!(extension(path), "md" | "mdx" | "rst")
+}
+
 /// Whether `path` is a test, or lies among the tests.
 pub fn is_test_code(path: &str) -> bool {
     const FOLDERS: [&str; 8] = [".quietclash", "test", "tests", "__tests__", "__mocks__", "spec", "specs", "e2e"];

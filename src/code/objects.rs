@@ -31,6 +31,19 @@ impl Sym {
         entries.iter().filter(|(_, value)| is_method(value)).filter_map(|(name, _)| name.clone()).collect()
     }
 
+    /// Whether it calls `callee` with a literal among the arguments, which may rule out some of its branches.
+    pub fn passes_constants_to(&self, callee: &Sym) -> bool {
+        let mut found = false;
+        self.body.walk(&mut |expr| {
+            if let Expr::Call(call) = expr
+                && let Expr::Global(name, _) | Expr::Member(_, name, _) = &call.callee
+            {
+                found |= **name == *callee.short_name() && call.args.iter().any(|arg| !arg.literals().is_empty());
+            }
+        });
+        found
+    }
+
     /// For each parameter, the methods that are called on it.
     pub fn methods_called(&self) -> Vec<Vec<Name>> {
         let Some(function) = self.function() else { return Vec::new() };

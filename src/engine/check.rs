@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::examine::{Context, Runners, environment_fingerprint, examine};
-use super::recall::Recall;
+use super::recall::{Recall, aliases};
 use super::{Call, CheckRequest, paths};
 use crate::code::language_of;
 use crate::control::Control;
@@ -50,6 +50,7 @@ pub fn check(request: &CheckRequest, control: &Control) -> Result<Report> {
     control.progress("choosing the branches");
     let selection = repo.select(request.base.as_deref(), &request.branches, request.worktrees)?;
 
+    let request = &with_promises_placed(request, &selection)?;
     let mut recall = Recall::open(&repo);
     let context = recall.context(&request.cwd, &selection, runners);
     let runs = Runs::of(repo.common_dir());
@@ -113,6 +114,20 @@ fn validated(repo: &Repo, request: &CheckRequest) -> Result<CheckRequest> {
         *file = paths::inside(repo, file)?;
     }
     Ok(request)
+}
+
+/// The request with each promise's branch named as the selection has it, which for a worktree is by its path.
+fn with_promises_placed(request: &CheckRequest, selection: &Selection) -> Result<CheckRequest> {
+    let names: Vec<_> = selection.branches.iter().chain([&selection.base]).map(|tip| tip.name.as_str()).collect();
+    let mut placed = request.clone();
+    for promise in placed.promises.iter_mut().filter(|promise| !names.contains(&&*promise.branch)) {
+        let Some(name) = names.iter().find(|name| aliases(&request.cwd, name).contains(&promise.branch)) else {
+            let cause = format!("a promise names the branch `{}`, which is not in this check", promise.branch);
+            return Err(Error::refused(cause, format!("Use one of: {}.", names.join(", "))));
+        };
+        promise.branch = (*name).into();
+    }
+    Ok(placed)
 }
 
 /// Changes with the commits, their names, the environment and this program.

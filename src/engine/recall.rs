@@ -58,7 +58,7 @@ impl Recall {
 }
 
 /// The names that an agent may have posted under: `name`, its local branch, or the branch of that worktree.
-fn aliases(cwd: &Path, name: &str) -> Vec<String> {
+pub(super) fn aliases(cwd: &Path, name: &str) -> Vec<String> {
     let local = ["origin/", "refs/heads/"].into_iter().filter_map(|prefix| name.strip_prefix(prefix));
     let folder = cwd.join(name);
     let is_worktree = name.starts_with(['.', '/']) || folder.join(".git").exists();

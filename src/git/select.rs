@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use git2::ErrorCode;
 use rayon::prelude::*;
 
+use super::repo::branch_of;
 use super::worktree::Snapshot;
 use super::{Id, Repo, lock};
 use crate::error::{Error, Result};
@@ -51,6 +52,8 @@ impl Repo {
             self.add_worktrees(&mut selection)?;
         } else if chosen_for_user {
             self.add_recent(&mut selection)?;
+        } else {
+            self.mind_uncommitted(&mut selection);
         }
         within_limit(selection.branches.len())?;
         self.drop_contained(&mut selection)?;
@@ -144,6 +147,28 @@ impl Repo {
             }
         }
         Ok(())
+    }
+
+    /// A named branch whose work is all uncommitted can only mean that work. Otherwise it means its commits.
+    fn mind_uncommitted(&self, selection: &mut Selection) {
+        let is_named = |root: &&PathBuf| {
+            let branch = git2::Repository::open(root).ok().and_then(|worktree| branch_of(&worktree));
+            selection.branches.iter().any(|tip| Some(&tip.name) == branch.as_ref())
+        };
+        let snapshots: Vec<_> =
+            self.checkouts().iter().filter(is_named).filter_map(|root| self.snapshot(root).ok()).collect();
+        for snapshot in snapshots.into_iter().filter(|it| it.commit != it.head) {
+            let is_its = |tip: &&mut Tip| Some(&tip.name) == snapshot.branch.as_ref() && tip.commit == snapshot.head;
+            let Some(tip) = selection.branches.iter_mut().find(is_its) else { continue };
+            if self.contains(selection.base.commit, tip.commit).unwrap_or(false) {
+                tip.commit = snapshot.use_as(&tip.name, &mut selection.notes);
+            } else {
+                let (name, root) = (&tip.name, snapshot.root.display());
+                selection.notes.push(format!(
+                    "Left out the uncommitted work on {name}. To include it, name {root} as the branch."
+                ));
+            }
+        }
     }
 
     /// Every worktree that can be read, with a note on each that cannot.

@@ -12,7 +12,7 @@ pub struct Case {
     /// What the surroundings answer: `response`, `status`, `file` and `env`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub setting: Vec<(Name, Value)>,
-    /// Modules to load first, in the worlds that have these symbols.
+    /// Modules to load first, in the worlds that have these symbols. A key with no name stands for its file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub preload: Vec<Key>,
 }

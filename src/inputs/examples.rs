@@ -44,7 +44,8 @@ impl Examples {
     }
 
     fn add_text(&mut self, text: &str) {
-        let has_structure = text.contains(|c: char| c.is_ascii_digit() || "(:=<[{,@".contains(c));
+        let has_structure =
+            text.contains(|c: char| c.is_ascii_digit() || "(:=<[{,;@".contains(c)) || text.starts_with('-');
         if has_structure
             && (5..200).contains(&text.len())
             && self.texts.len() < MAX_TEXTS
@@ -87,10 +88,7 @@ impl Examples {
         let prompted = Some(text).filter(|text| text.contains(">>> "));
         // A comment may show a call of its own function on a line, with no tag.
         let own_call = format!("{}(", source.rsplit('.').next().unwrap_or_default());
-        let bare = text
-            .lines()
-            .map(|line| line.trim_start_matches([' ', '\t', '/', '*']))
-            .filter(|it| it.starts_with(&own_call));
+        let bare = text.lines().filter_map(|line| line.get(line.find(&own_call)?..=line.rfind(')')?));
         for block in fenced.chain(tagged.filter(|block| !block.contains("```"))).chain(prompted).chain(bare).take(40) {
             let outline = language.snippet(block);
             self.add_code(source, &outline);
@@ -100,11 +98,15 @@ impl Examples {
                 }
             }
         }
-        text.lines()
-            .flat_map(|line| line.split('"').skip(1).step_by(2))
-            .take(4)
-            .for_each(|quoted| self.add_text(quoted));
+        quoted_in(text).for_each(|quoted| self.add_text(quoted));
     }
+}
+
+/// The first few pieces of text that prose puts in quotes, or else in backticks.
+pub fn quoted_in(prose: &str) -> impl Iterator<Item = &str> {
+    let lines = prose.lines().map(|line| line.trim().trim_start_matches("\"\"\"").trim_end_matches("\"\"\""));
+    let quoted = lines.flat_map(|line| line.split(if line.contains('"') { '"' } else { '`' }).skip(1).step_by(2));
+    quoted.filter(|text| !text.is_empty()).take(4)
 }
 
 struct Reader<'o> {

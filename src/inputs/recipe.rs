@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::examples::quoted_in;
 use super::shape::{Part, Shape, Signature};
 use super::usage::{Entry, Known, Shaper, Usage};
 use super::{Call, Callee, Case, Examples, Value};
@@ -202,6 +203,14 @@ impl Recipe {
     }
 
     fn add_examples(&mut self, target: &Sym, examples: &Examples) {
+        // What the comment on a function of one text puts in quotes is an input that its author had in mind.
+        if let [first, others @ ..] = &self.target.signature.params[..]
+            && (first.shape.is_text() && others.iter().all(|it| it.optional) && self.receivers.is_empty())
+        {
+            let call = |text| Case::of(Call::new(self.target.callee.clone(), vec![Value::text(text)]));
+            let quoted: Vec<_> = quoted_in(&target.doc).map(|text| (call(text), target.name.clone())).collect();
+            self.examples.extend(quoted);
+        }
         for example in examples.of(target.short_name()).iter().filter(|_| self.receivers.is_empty()) {
             let args: Option<Vec<Value>> = example.args.iter().cloned().collect();
             let call = args.map(|args| Call::new(self.target.callee.clone(), args));

@@ -107,6 +107,13 @@ impl Shape {
         Self::Text(Box::default())
     }
 
+    pub fn is_text(&self) -> bool {
+        match self {
+            Self::Like(inner, _) => inner.is_text(),
+            _ => matches!(self, Self::Text(_)),
+        }
+    }
+
     pub fn either(shapes: impl IntoIterator<Item = Shape>) -> Self {
         let mut flat = Vec::new();
         for shape in shapes {

@@ -42,6 +42,8 @@ pub struct Trial {
     pub uses_new: [bool; 2],
     /// Whether it ran a branch that each side added.
     pub takes_new_branch: [bool; 2],
+    /// Whether a side's result is a number that its change spells out, as a cap's or a waiver's is.
+    pub is_pinned: bool,
     pub course: Course,
     /// Every world that ran it saw the same, which most inputs do. It spares comparing them again.
     pub is_unanimous: bool,
@@ -164,6 +166,14 @@ impl Trial {
     /// Whether the target returned in every world that ran it.
     fn is_answered(&self) -> bool {
         (0..4).filter_map(|world| self.seen(world, self.target)).all(|seen| seen.get("returned").is_some())
+    }
+
+    /// Whether a side answered, and the merge gives another value.
+    pub fn changes_an_answer(&self, side: usize) -> bool {
+        let pair = self.seen(of_side(side), self.target).zip(self.seen(MERGE, self.target));
+        pair.is_some_and(|(own, merged)| {
+            self.is_answered() && difference::between(own, merged) >= Some(Difference::Value)
+        })
     }
 
     /// Whether a side's own change shows on this input.

@@ -101,6 +101,15 @@ fn survival(side: usize, trials: &[Trial]) -> (usize, usize) {
     (shown.len(), shown.iter().filter(|trial| calls(trial, MERGE) != calls(trial, of_side(1 - side))).count())
 }
 
+/// Whether the merge's answer to an input that `side` refuses is one that the fork gave to many others.
+fn is_old_shortcut(trial: &Trial, side: usize, trials: &[Trial]) -> bool {
+    let at = |trial: &'_ Trial, world| trial.seen(world, trial.target).cloned().unwrap_or_default();
+    let merged = at(trial, MERGE);
+    let is_old = |other: &&Trial| at(other, FORK) == merged && at(other, of_side(side)) == merged;
+    let is_telling = merged.get("returned").is_some_and(|it| !is_refusal(it) && !it.is_boolean() && !it.is_number());
+    at(trial, of_side(side)).get("threw").is_some() && is_telling && trials.iter().filter(is_old).count() >= 2
+}
+
 /// Whether each side only ever adds a fixed amount, as with two surcharges.
 fn adds_constants(trials: &[Trial]) -> bool {
     fn deltas(fork: &Value, own: &Value, found: &mut Vec<i64>) {
@@ -166,6 +175,10 @@ pub fn weigh(
             Clash::Doubled => {
                 (if adds_constants && trial.uses_new.contains(&true) { Review } else { Conflict }, Way::Doubled)
             }
+            // The other side only gave a new name to a case that has always gone round this check.
+            Clash::Lost { side, .. } if trial.uses_new[1 - side] && is_old_shortcut(trial, side, trials) => {
+                return None;
+            }
             Clash::Lost { side, to_refusal } if is_authored || is_mostly_gone(side) && !to_refusal => {
                 (Conflict, Way::Lost(side))
             }
@@ -189,7 +202,7 @@ pub fn weigh(
             }
             Clash::Blended => (Review, Way::Combines),
             Clash::Mismatch { composes } => {
-                let is_natural = composes && (adds_constants || trial.uses_new.contains(&true));
+                let is_natural = composes && (adds_constants && !trial.is_pinned || trial.uses_new.contains(&true));
                 match subject {
                     Subject::Untouched if composes => return None,
                     Subject::Shared if !is_natural => (Conflict, Way::MatchesNeither),

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::node::Node;
 use super::python::Python;
 use super::{Driver, Fault, Find, Outcome, Process, Stop, Terms};
-use crate::code::{Language, World, language_of};
+use crate::code::{Key, Language, World, language_of};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::git::Repo;
@@ -324,8 +324,11 @@ pub fn languages_in_sight(project: &Path) -> BTreeMap<&'static str, &'static dyn
 
 /// The files that a case loads, or `None` if the world lacks a symbol that it needs.
 fn files_of(batch: Batch, case: &Case, symbols: &mut serde_json::Map<String, Value>) -> Option<Vec<String>> {
-    let mut files: Vec<String> =
-        case.preload.iter().filter_map(|key| Some((batch.find)(key)?.file.to_string())).collect();
+    let module_of = |key: &Key| match &*key.name {
+        "" => batch.world.blob(&key.file).map(|_| key.file.to_string()),
+        _ => Some((batch.find)(key)?.file.to_string()),
+    };
+    let mut files: Vec<String> = case.preload.iter().filter_map(module_of).collect();
     for key in case.keys().into_iter().filter(|key| !case.preload.contains(key)) {
         let entry = symbols.entry(format!("{}:{}", key.file, key.name)).or_insert_with(|| {
             (batch.find)(key).map_or(Value::Null, |symbol| json!({ "file": symbol.file, "address": symbol.address }))

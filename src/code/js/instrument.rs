@@ -82,8 +82,8 @@ impl<'s> Marker<'s> {
         self.insert(expression.span().end, ")");
     }
 
-    fn branch<'a>(&mut self, expression: &Expression<'a>) {
-        let call = self.checkpoint(expression.span(), Kind::Branch, None);
+    fn branch<'a>(&mut self, expression: &Expression<'a>, kind: Kind) {
+        let call = self.checkpoint(expression.span(), kind, None);
         self.expression(expression, call);
     }
 
@@ -156,13 +156,13 @@ impl<'a> Visit<'a> for Marker<'_> {
 
     fn visit_conditional_expression(&mut self, it: &ConditionalExpression<'a>) {
         self.visit_expression(&it.test);
-        self.branch(&it.consequent);
-        self.branch(&it.alternate);
+        self.branch(&it.consequent, Kind::Arm);
+        self.branch(&it.alternate, Kind::Arm);
     }
 
     fn visit_logical_expression(&mut self, it: &LogicalExpression<'a>) {
         self.visit_expression(&it.left);
-        self.branch(&it.right);
+        self.branch(&it.right, Kind::Branch);
     }
 
     fn visit_expression(&mut self, expression: &Expression<'a>) {

@@ -143,14 +143,14 @@ impl Rounds<'_> {
             }
             self.lab.control.progress("checking the remaining branches together");
             set.branches.retain(|tip| held.iter().all(|it| it.branch != tip.name));
-            let Some(remaining) = Set::of(self.lab, set.branches.clone())? else {
-                let reason = "git cannot merge it without the branches that are held".to_owned();
-                let hold = |tip: Tip| Held {
-                    branch: tip.name,
-                    verdict: Verdict::Textual,
-                    reason: reason.clone(),
-                    counterparts: Vec::new(),
+            let is_late = self.lab.control.is_over() && !set.branches.is_empty();
+            let Some(remaining) = Set::of(self.lab, set.branches.clone())?.filter(|_| !is_late) else {
+                let (verdict, reason) = match is_late {
+                    true => (Verdict::Inconclusive, "time ran out before the rest could be checked together"),
+                    false => (Verdict::Textual, "git cannot merge it without the branches that are held"),
                 };
+                let hold =
+                    |tip: Tip| Held { branch: tip.name, verdict, reason: reason.into(), counterparts: Vec::new() };
                 return Ok(Plan {
                     safe: Vec::new(),
                     held: held.into_iter().chain(set.branches.into_iter().map(hold)).collect(),
@@ -207,7 +207,8 @@ fn hold_back(set: &Set, round: &Round, held: &mut Vec<Held>) {
             .branches
             .iter()
             .map(|tip| &tip.name)
-            .filter(|name| worst.branches.contains(name) || worst.branches.is_empty());
+            .filter(|name| worst.branches.contains(name) || worst.branches.is_empty())
+            .filter(|name| held.iter().all(|it| it.branch != **name));
         let Some(branch) = names.max_by_key(|name| (problems_of(name), *name == worst.adapts)).cloned() else { return };
         let mut counterparts: Vec<_> =
             open.iter().filter(|it| it.branches.contains(&branch)).flat_map(|it| it.branches).cloned().collect();

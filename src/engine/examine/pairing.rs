@@ -147,6 +147,13 @@ impl Pairing {
         if authors.is_empty() { members.iter().collect() } else { authors }
     }
 
+    /// The branches whose code this comparison is about.
+    pub fn own_branches(&self, lab: &Lab) -> Vec<String> {
+        let sides = Side::BOTH.into_iter().filter(|&side| self.focus.is_none_or(|focus| focus == side));
+        let names = sides.flat_map(|side| &self.party(side).members).map(|tip| tip.name.clone());
+        names.filter(|name| *name != lab.selection.base.name).collect()
+    }
+
     /// The branches that changed any of `files`, in the order given.
     pub fn branches_behind(&self, lab: &Lab, files: &[&str]) -> Vec<String> {
         let authors: Vec<_> = Side::BOTH.into_iter().flat_map(|side| self.authors(lab, side, files)).collect();

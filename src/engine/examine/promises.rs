@@ -6,7 +6,7 @@ use super::round::{Found, Round};
 use super::{Lab, intents, testing};
 use crate::code::{World, language_of};
 use crate::engine::Promise;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::Tip;
 use crate::judge::Severity;
 use crate::overlap::{Graph, Side};
@@ -22,13 +22,6 @@ enum Outcome {
 
 /// Every promise that a branch of `set`, or the base, makes.
 pub fn all(lab: &Lab, set: &Set) -> Result<Vec<(Tip, Promise)>> {
-    let known: Vec<_> = lab.selection.branches.iter().chain([&lab.selection.base]).collect();
-    if let Some(stray) = lab.request.promises.iter().find(|promise| known.iter().all(|tip| tip.name != promise.branch))
-    {
-        let names: Vec<_> = known.iter().map(|tip| tip.name.as_str()).collect();
-        let cause = format!("a promise names the branch `{}`, which is not in this check", stray.branch);
-        return Err(Error::refused(cause, format!("Use one of: {}.", names.join(", "))));
-    }
     let mut all = Vec::new();
     for tip in set.branches.iter().chain([&lab.selection.base]) {
         let given =
@@ -148,8 +141,11 @@ pub fn judge(lab: &Lab, set: &Set, pairings: &[Pairing], round: &mut Round) -> R
                 file: promise.file.clone(),
                 symbol: promise.text.clone(),
                 reason: format!("the promise shows nothing: {detail}"),
-                remedy: "Rewrite it so that it passes on its own branch, and fails by assertion if it is broken."
-                    .into(),
+                remedy: match status {
+                    PromiseStatus::Invalid => "Rewrite it so that it passes on its own branch.",
+                    _ => "Mend that, or write it as a plain script of assertions, which needs no framework.",
+                }
+                .into(),
                 branches: vec![tip.name.clone()],
             }),
         }
@@ -161,7 +157,7 @@ pub fn judge(lab: &Lab, set: &Set, pairings: &[Pairing], round: &mut Round) -> R
             detail,
         });
     }
-    if !round.promises.is_empty() {
+    if round.promises.iter().any(|promise| promise.status == PromiseStatus::Broken) {
         testing::report_sides(lab, pairings, round)?;
     }
     Ok(())

@@ -9,6 +9,7 @@ use super::pairing::{Pairing, Set};
 use super::probe::{self, Probed};
 use super::testing::Testing;
 use super::{Lab, commands, findings, promises};
+use crate::code::is_prose;
 use crate::code::js::unmet_dependencies;
 use crate::error::Result;
 use crate::judge::Severity;
@@ -111,12 +112,14 @@ impl Round {
             round.notes.extend(copies.iter().map(|(copy, original)| {
                 format!("What meets in {copy} is a copy of the code in {original}, and was run there.")
             }));
-            if !has_time() {
+            let changes_code = |side| pairing.comparison.files(side).any(|file| !is_prose(file));
+            if !has_time() && Side::BOTH.into_iter().all(changes_code) {
                 lab.note_unrepeatable();
                 round.skips.push(Skip {
                     symbol: pairing.parties.each_ref().map(|party| party.name()).join(" and "),
                     reason: "the changes are too large to find every place where they meet in time".into(),
                     remedy: "Check again with a longer deadline, or bring the branches up to date first.".into(),
+                    branches: pairing.own_branches(lab),
                     ..Skip::default()
                 });
             }

@@ -272,6 +272,9 @@ impl<'u> Shaper<'u> {
         let mut shapes = shapes.into_iter();
         let first = shapes.next().unwrap_or_else(|| match &slot.examples[..] {
             [] => Shape::Any,
+            examples if examples.iter().all(|it| matches!(it, Value::Text(_))) => {
+                Shape::Like(Box::new(Shape::text()), examples.to_vec())
+            }
             examples => Shape::Like(Box::new(Shape::Never), examples.to_vec()),
         });
         Shape::either(std::iter::once(first).chain(shapes.map(|shape| Shape::Rare(Box::new(shape)))))

@@ -9,7 +9,7 @@ use crate::overlap::{Comparison, Graph, Role, Side};
 pub fn lost_members(comparison: &Comparison, author: Side) -> Vec<Clash> {
     let (merge, own) = (comparison.merge(), comparison.world(Role::Of(author)));
     let gone = gone_members(comparison, author.other());
-    let (graph, mut clashes) = (Graph::new(own, std::iter::empty()), Vec::new());
+    let (graph, mut clashes) = (Graph::new(own, std::iter::empty()), mismatched_overrides(comparison, author));
     for symbol in comparison.changed(author).filter(|_| !gone.is_empty()) {
         let Some(written) = comparison.counterpart(Role::Of(author), symbol) else { continue };
         let mut add = |way, line, name: &Name, owner: &Sym, problem| {
@@ -52,6 +52,32 @@ pub fn lost_members(comparison: &Comparison, author: Side) -> Vec<Clash> {
         }
     }
     clashes
+}
+
+/// New members that override one which the other side turned from a method into a property, or back.
+fn mismatched_overrides(comparison: &Comparison, author: Side) -> Vec<Clash> {
+    let overridden = |world: &World, member: &Sym| {
+        world.lineage(&member.parent()?).iter().skip(1).find_map(|class| class.member(member.short_name()))
+    };
+    let clash = |symbol: &Sym| {
+        let now = overridden(comparison.merge(), symbol).filter(|it| it.kind != symbol.kind && it.is_callable())?;
+        overridden(comparison.world(Role::Of(author)), &comparison.counterpart(Role::Of(author), symbol)?)
+            .filter(|was| was.kind == symbol.kind)?;
+        let kind = if now.kind == SymbolKind::Getter { "property" } else { "method" };
+        Some(Clash {
+            file: symbol.file.to_string(),
+            line: symbol.line(),
+            symbol: Some(symbol.clone()),
+            author,
+            way: "lost-override",
+            name: now.name.clone(),
+            source: now.file.to_string(),
+            problem: format!("`{}` is a {kind}, and `{}` is not", now.name, symbol.name),
+            successor: None,
+        })
+    };
+    let is_member = |it: &&Sym| matches!(it.kind, SymbolKind::Method | SymbolKind::Getter);
+    comparison.changed(author).filter(is_member).filter_map(clash).collect()
 }
 
 /// The members of classes and types that `side` removed, and no longer mentions in that file, with their owners.

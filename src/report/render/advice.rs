@@ -18,8 +18,14 @@ pub fn report_headline(report: &Report) -> String {
     let open = lists.iter().filter(|list| list.0 > 0).map(|(number, noun, rest)| count(*number, noun) + rest);
     let open = open.collect::<Vec<_>>().join(", ");
     match report.verdict {
-        Verdict::Textual if open.is_empty() => format!("Git cannot merge {who}."),
-        Verdict::Textual => format!("Git cannot merge {who}. Among the rest: {open}."),
+        Verdict::Textual => {
+            let held = match &report.textual[..] {
+                [only] => format!("{} with {}", only.branch, branch_list(&only.against)),
+                all => branch_list(&all.iter().map(|it| it.branch.clone()).collect::<Vec<_>>()),
+            };
+            let rest = if open.is_empty() { open } else { format!(" Among the rest: {open}.") };
+            format!("Git cannot merge {held}.{rest}")
+        }
         Verdict::Conflict => format!("{who} merge cleanly, and the result is broken: {open}."),
         Verdict::Review | Verdict::Inconclusive => format!("{who} are not yet shown to be safe together: {open}."),
         Verdict::Clean if report.summary.overlap_symbols == 0 && report.probes.is_empty() => {

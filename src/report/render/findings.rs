@@ -1,5 +1,7 @@
 //! Findings, skips and probes as text.
 
+use std::collections::BTreeMap;
+
 use super::page::{CODE, DIM, PLAIN, Page, STRONG, WARN, badge, branch_list, count, short_commit, widest};
 use crate::report::{ABSENT, Evidence, Finding, Hunk, Place, Probe, Skip, Verdict};
 
@@ -96,13 +98,26 @@ fn change(page: &mut Page, hunk: &Hunk) {
     page.diff(4, &hunk.diff);
 }
 
+const MOST_SKIPS_OF_A_KIND: usize = 8;
+
 pub fn skips(page: &mut Page, skips: &[Skip]) {
+    let mut shown: BTreeMap<&str, usize> = BTreeMap::new();
     for skip in skips {
+        // The words before a call are the same for every skip of a kind.
+        let alike = shown.entry(skip.remedy.split(':').next().unwrap_or_default()).or_default();
+        *alike += 1;
+        if *alike > MOST_SKIPS_OF_A_KIND {
+            continue;
+        }
         let meeting =
             if skip.branches.is_empty() { String::new() } else { format!(" · {}", branch_list(&skip.branches)) };
         let tail = format!("  {} · did not run{meeting}", skip.file);
         page.gap().line(0, &[(WARN.bold(), "? "), (STRONG, skip.name()), (DIM, &tail)]);
         page.prose(2, PLAIN, &skip.reason).labelled(2, "To settle", &skip.remedy);
+    }
+    let left_out: usize = shown.values().map(|alike| alike.saturating_sub(MOST_SKIPS_OF_A_KIND)).sum();
+    if left_out > 0 {
+        page.gap().prose(0, WARN, &format!("? And {left_out} more like these, which the JSON report lists."));
     }
 }
 

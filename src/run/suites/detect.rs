@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{package_of, pattern, text_of};
-use crate::code::{file_name, folders_above};
+use crate::code::{file_name, folders_above, within};
 use crate::git::Tree;
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
@@ -71,6 +71,18 @@ impl Framework {
 
     /// The folder to run in for `file`: the nearest that sets the framework up, or else the nearest package.
     pub(super) fn folder_for<'a>(self, tree: &Tree, file: &'a str) -> &'a str {
+        let lists_projects = |folder: &&str| {
+            let settings =
+                tree.list(folder).into_iter().map(|(name, _)| name).filter(|name| name.starts_with("vitest."));
+            let text = |name: &str| text_of(tree, &within(folder, name)).unwrap_or_default();
+            settings.into_iter().any(|name| {
+                name.starts_with("vitest.workspace.") || pattern!(r"\b(?:projects|workspace) *:").is_match(&text(&name))
+            })
+        };
+        // A workspace's projects take their paths from its root.
+        if let Some(root) = folders_above(file).filter(|_| self == Self::Vitest).filter(lists_projects).last() {
+            return root;
+        }
         let packages = folders_above(file).map(|folder| (folder, package_of(tree, folder)));
         let sets_up = |(folder, package): &(&str, Value)| {
             self.is_configured_in(tree, folder, package) || self.command_in(package).is_some()

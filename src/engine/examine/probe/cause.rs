@@ -5,14 +5,14 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::bench::Bench;
-use super::goals::Goals;
+use super::goals::{Goals, Line};
 use super::search::{Search, is_reshaped, recipe};
 use crate::code::{Key, Param, Pattern, Reference, Sym, SymbolKind};
 use crate::engine::examine::round::{Found, Met};
 use crate::engine::examine::{Lab, findings};
 use crate::error::Result;
 use crate::inputs::{Case, Generator, Mode};
-use crate::judge::{self, Beneath, Origin, Ruling, Severity, Signal, Subject, Trial, Way, show};
+use crate::judge::{self, Beneath, MERGE, Origin, Ruling, Severity, Signal, Subject, Trial, Way, show};
 use crate::overlap::{Cause, Comparison, Role, Side, Tie};
 use crate::report::{Detail, Evidence, Kind};
 
@@ -73,7 +73,7 @@ pub fn suspect(
         let rewrote_several =
             candidates.iter().filter(|it| it.tie == Tie::State && !comparison.is_new(&it.symbol)).count() > 1;
         beneath.adapted = rewrote_several
-            || has_new_default(comparison, &cause.symbol)
+            || has_new_contract(comparison, &cause.symbol)
             || comparison.adapted_users(cause.side, &cause.symbol);
         beneath.is_entry = cause.symbol.kind == SymbolKind::Statement;
         tracing::debug!(?beneath, ?cause.symbol);
@@ -89,8 +89,8 @@ pub fn suspect(
     Ok(Some(Suspicion { ruling, cause: cause.clone() }))
 }
 
-/// Whether a parameter now has another default, which changes every call that leaves it out.
-fn has_new_default(comparison: &Comparison, symbol: &Sym) -> bool {
+/// Whether a parameter has another name or default now, which a fix would have no need of.
+fn has_new_contract(comparison: &Comparison, symbol: &Sym) -> bool {
     let before = comparison.counterpart(Role::Fork, symbol);
     let Some((old, new)) = before.as_ref().and_then(|it| it.function()).zip(symbol.function()) else { return false };
     let default = |param: &Param| match &param.pattern {
@@ -100,7 +100,7 @@ fn has_new_default(comparison: &Comparison, symbol: &Sym) -> bool {
         _ => None,
     };
     let differs = |(was, is): (&Param, &Param)| {
-        was.name == is.name && default(was).zip(default(is)).is_some_and(|(was, is)| was != is)
+        was.name != is.name || default(was).zip(default(is)).is_some_and(|(was, is)| was != is)
     };
     old.params.iter().zip(&new.params).any(differs)
 }
@@ -115,6 +115,35 @@ pub fn differs_beneath(bench: &mut Bench, search: &Search, measured: &mut FxHash
     Ok(measured.values().any(|breadth| *breadth > Some(0.0)))
 }
 
+/// A line among `unreached` at which a changed function behaves differently, with a call of it that shows this.
+///
+/// A caller that passes only constants has reached all that it can.
+pub fn changes_behaviour_at(
+    bench: &mut Bench,
+    search: &Search,
+    unreached: &[(u32, &Line)],
+) -> Result<Option<(Line, String)>> {
+    let holds = |cause: &&Cause| {
+        unreached.iter().any(|(_, (file, line))| **file == *cause.symbol.file && cause.symbol.lines.contains(line))
+    };
+    let is_open = |cause: &&Cause| cause.chain.iter().all(|(user, _)| !user.passes_constants_to(&cause.symbol));
+    for cause in search.meeting.foreign_causes().filter(holds).filter(is_open).take(2) {
+        let before = cause.side.other();
+        let recipe =
+            recipe(bench.comparison, [Role::Merge, Role::Of(before)], &cause.symbol, search.meeting, search.examples);
+        let mut generator = Generator::new(&recipe, Mode::Guided, 5);
+        let cases: Vec<_> = (0..2 * SAMPLE).map(|_| generator.case()).collect();
+        let subject = Subject::Added(before as usize);
+        for (case, trial) in cases.iter().zip(bench.trials_as(subject, &cases.iter().collect::<Vec<_>>())?) {
+            let taken = unreached.iter().find(|(id, _)| trial.outcomes[MERGE].hits.contains(id));
+            if let Some((_, line)) = taken.filter(|_| trial.changes_an_answer(before as usize)) {
+                return Ok(Some(((*line).clone(), bench.session.driver.print(case))));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// How broad a change is, on the fixed sample, at the changed function or else the nearest one above it.
 fn measure(bench: &mut Bench, search: &Search, cause: &Cause) -> Result<Option<f64>> {
     let (comparison, before) = (bench.comparison, cause.side.other());
@@ -127,7 +156,8 @@ fn measure(bench: &mut Bench, search: &Search, cause: &Cause) -> Result<Option<f
         if *symbol == search.meeting.target {
             return Ok(judge::breadth(before as usize, &search.trials));
         }
-        let recipe = recipe(comparison, [Role::Of(before), Role::Merge], symbol, search.meeting, search.examples);
+        let mut recipe = recipe(comparison, [Role::Of(before), Role::Merge], symbol, search.meeting, search.examples);
+        recipe.preload = search.recipe.preload.iter().filter(|key| key.name.is_empty()).cloned().collect();
         let mut share_on = |mode, count| -> Result<_> {
             let mut generator = Generator::new(&recipe, mode, 3);
             let cases: Vec<_> = (0..if recipe.is_constant() { 1 } else { count }).map(|_| generator.case()).collect();

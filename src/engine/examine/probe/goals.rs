@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::code::{CheckpointKind, Expr, Sym, SymbolKind, checkpoints_on};
+use crate::code::{Checkpoint, CheckpointKind, Expr, Sym, SymbolKind, checkpoints_on};
 use crate::engine::examine::round::Met;
 use crate::judge::{MERGE, Trial};
-use crate::overlap::{Cause, Meeting, Side, Tie};
+use crate::overlap::{Cause, Comparison, Meeting, Role, Side, Tie};
 use crate::run::Driver;
 
 /// A file and a line of the merge.
@@ -17,6 +17,8 @@ struct Goal {
     line: Line,
     /// The first stands for the line. The others lie in branches and callbacks on it.
     checkpoints: Vec<(u32, CheckpointKind)>,
+    /// The arms of the expressions on it.
+    arms: Vec<(u32, CheckpointKind)>,
     /// Which of the meeting's causes changed it.
     cause: Option<(usize, Side)>,
     /// It runs while its module loads, and not during a call.
@@ -34,6 +36,8 @@ struct Need {
 pub struct Goals {
     goals: Vec<Goal>,
     needs: Vec<Need>,
+    /// Goals whose every arm is worth searching for, since no new option guards them.
+    wishes: Vec<usize>,
 }
 
 /// The checkpoints that valid inputs passed: during calls, and at any time.
@@ -76,7 +80,14 @@ impl Goals {
             // A function's first line also holds the statement that declares it, which runs on load.
             let entry = checkpoints.iter().position(|(_, kind)| *kind == CheckpointKind::Entry);
             checkpoints.drain(..entry.filter(|_| is_code(symbol) && line == symbol.line()).unwrap_or(0));
+            let is_arm = |it: &Checkpoint| it.kind == CheckpointKind::Arm && *it.lines.start() == line;
+            let arms = (unit.first..)
+                .zip(&unit.checkpoints)
+                .filter(|(_, it)| is_arm(it))
+                .map(|(id, it)| (id, it.kind))
+                .collect();
             all.goals.push(Goal {
+                arms,
                 line: (symbol.file.to_string(), line),
                 checkpoints,
                 cause,
@@ -109,6 +120,9 @@ impl Goals {
             } else if is_target && cause.symbol.kind != SymbolKind::Class
                 || is_first_of_its_side(meeting, cause) && cause.tie == Tie::Certain && is_code(&cause.symbol)
             {
+                if !is_target && !adds_option(comparison, cause) {
+                    all.wishes.extend(&changed);
+                }
                 all.needs.push(Need { goals: changed, whole_line: false });
             }
             if is_target || !is_first_of_its_side(meeting, cause) || cause.tie == Tie::State {
@@ -167,6 +181,15 @@ impl Goals {
         unmet
     }
 
+    /// The checkpoints in the other side's change that existing inputs may reach, and that none has.
+    pub fn unmet_wishes(&self, trials: &[Trial]) -> Vec<(u32, &Line)> {
+        let passed = Passed::by(trials);
+        let wished = self.wishes.iter().map(|&goal| &self.goals[goal]).filter(|goal| !goal.on_load);
+        let all = wished.flat_map(|goal| goal.checkpoints.iter().chain(&goal.arms).map(move |it| (it, &goal.line)));
+        let open = all.filter(|((id, kind), _)| *kind != CheckpointKind::Throw && !passed.0.contains(id));
+        open.map(|((id, _), line)| (*id, line)).collect()
+    }
+
     /// Whether any changed line, needed or not, has yet to run.
     pub fn has_more(&self, trials: &[Trial]) -> bool {
         let passed = Passed::by(trials);
@@ -214,4 +237,15 @@ fn is_first_of_its_side(meeting: &Meeting, cause: &Cause) -> bool {
         |symbol: &Sym| meeting.causes.iter().any(|other| other.side == cause.side && other.symbol == *symbol);
     Some(cause.side) != meeting.author
         && !cause.chain[..cause.chain.len() - 1].iter().any(|(symbol, _)| is_same_side(symbol))
+}
+
+/// Whether a change brings a parameter or a member that its file did not know, which old callers cannot pass.
+fn adds_option(comparison: &Comparison, cause: &Cause) -> bool {
+    let Some(before) = comparison.counterpart(Role::Fork, &cause.symbol) else { return true };
+    let params = |symbol: &Sym| symbol.function().map_or(0, |it| it.params.len());
+    let members = |symbol: &Sym| symbol.uses.iter().flat_map(|used| used.reference.path.clone()).collect::<Vec<_>>();
+    let known: FxHashSet<_> = before.neighbours().flat_map(|it| members(&it)).collect();
+    let is_builtin = |name: &str| before.language().is_some_and(|it| it.method(name).is_some());
+    params(&cause.symbol) > params(&before)
+        || members(&cause.symbol).iter().any(|it| !known.contains(it) && !is_builtin(it))
 }

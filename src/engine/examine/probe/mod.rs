@@ -5,6 +5,7 @@ mod cause;
 mod confirm;
 mod course;
 mod goals;
+mod novelty;
 mod search;
 mod sources;
 mod supplied;
@@ -146,6 +147,19 @@ pub fn probe<'m>(lab: &Lab, met: &'m Met<'m>, meeting: &'m Meeting, recorded: &[
     }
     if probed.found.is_none() && probed.skip.is_none() {
         probed.unmet = goals.unmet(&search.trials);
+        if probed.unmet.is_empty() {
+            let wishes = goals.unmet_wishes(&search.trials);
+            let unseen = cause::changes_behaviour_at(&mut bench, &search, &wishes)?;
+            probed.skip = unseen.map(|((file, line), shown)| {
+                let reason = format!(
+                    "none of {} inputs took the new branch at {file}:{line}, which changes `{shown}`",
+                    search.trials.len()
+                );
+                probed.skip_for(lab, reason, adapt_call(&search, &bench))
+            });
+        }
+    }
+    if probed.found.is_none() && probed.skip.is_none() {
         probed.skip =
             why_skipped(&search, &bench, &probed.unmet).map(|(reason, remedy)| probed.skip_for(lab, reason, remedy));
     }
@@ -158,11 +172,18 @@ pub fn probe<'m>(lab: &Lab, met: &'m Met<'m>, meeting: &'m Meeting, recorded: &[
     Ok(probed)
 }
 
+fn first_call(search: &Search, bench: &Bench) -> String {
+    search.cases.first().map(|case| bench.session.driver.print(case)).unwrap_or_default()
+}
+
+fn adapt_call(search: &Search, bench: &Bench) -> String {
+    let call = serde_json::json!([{ "file": search.meeting.target.file, "code": first_call(search, bench) }]);
+    format!("Pass `check` a call that reaches it, such as this one with other arguments: calls: {call}")
+}
+
 /// The real reason that a meeting did not run, and the remedy.
 fn why_skipped(search: &Search, bench: &Bench, unmet: &[Vec<Line>]) -> Option<(String, String)> {
-    let first = search.cases.first().map(|case| bench.session.driver.print(case)).unwrap_or_default();
-    let call = serde_json::json!([{ "file": search.meeting.target.file, "code": first }]);
-    let fill_in = format!("Pass `check` a call that reaches it, by filling in: calls: {call}");
+    let (first, fill_in) = (first_call(search, bench), adapt_call(search, bench));
     let faults = || {
         search.trials.iter().flat_map(|trial| trial.outcomes.iter().rev()).filter_map(|outcome| outcome.fault.as_ref())
     };

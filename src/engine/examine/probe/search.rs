@@ -8,12 +8,13 @@ use super::bench::Bench;
 use super::cause::{Suspicion, differs_beneath, suspect};
 use super::course::Checkpoints;
 use super::goals::Goals;
+use super::novelty::{new_numbers, new_words};
 use super::sources::Sources;
-use crate::code::{Name, Sym, SymbolKind, hash_of};
+use crate::code::{Key, Name, Sym, SymbolKind, extension, folders_above, hash_of, within};
 use crate::engine::examine::{Lab, expression};
 use crate::error::Result;
 use crate::inputs::{Call, Callee, Case, Examples, Generator, Mode, Recipe, Value, View};
-use crate::judge::{Course, MERGE, Origin, Severity, Subject, Trial, signal};
+use crate::judge::{Course, FORK, MERGE, Origin, Severity, Subject, Trial, of_side, signal};
 use crate::overlap::{Comparison, Meeting, Role, Side};
 use crate::run::Fault;
 
@@ -40,6 +41,7 @@ pub struct Search<'s> {
     /// How many cases were made, repeats included.
     made: usize,
     new_words: [BTreeSet<Name>; 2],
+    new_numbers: [Vec<f64>; 2],
     own_checkpoints: Checkpoints,
 }
 
@@ -82,25 +84,6 @@ pub fn is_reshaped(comparison: &Comparison, symbol: &Sym) -> bool {
         was.name != is.name
             && (was.name.is_empty() || is.name.is_empty() || new.params.iter().any(|other| other.name == was.name))
     })
-}
-
-/// The words, members and parameters that a side's changes mention, and the fork's code did not.
-fn new_words(comparison: &Comparison, meeting: &Meeting, side: Side) -> BTreeSet<Name> {
-    let words = |role| {
-        let versions = meeting
-            .causes
-            .iter()
-            .filter(|cause| cause.side == side)
-            .filter_map(|cause| comparison.counterpart(role, &cause.symbol));
-        let of = |it: Sym| {
-            it.vocabulary()
-                .chain(it.function().into_iter().flat_map(|it| &it.params).map(|it| &it.name))
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        versions.flat_map(of).filter(|word| !word.is_empty()).collect::<BTreeSet<_>>()
-    };
-    &words(Role::Of(side)) - &words(Role::Fork)
 }
 
 impl<'s> Search<'s> {
@@ -158,6 +141,7 @@ impl<'s> Search<'s> {
             work: 0,
             made: 0,
             new_words: [&of_a - &of_b, &of_b - &of_a],
+            new_numbers: Side::BOTH.map(|side| new_numbers(comparison, meeting, side)),
             own_checkpoints: Checkpoints::of(comparison, &*bench.session.driver, meeting).unwrap_or_default(),
         }
     }
@@ -170,6 +154,7 @@ impl<'s> Search<'s> {
         };
         let first = [std::mem::take(&mut self.given), sample(self, 0, FIRST_SAMPLE)].concat();
         self.try_cases(bench, goals, first)?;
+        self.load_entry_if_it_helps(bench, goals)?;
         let signals = self.trials.iter().filter(|trial| signal(bench.subject, trial).is_some()).count();
         let is_plain = 4 * signals >= 3 * self.trials.len();
         let loads = self
@@ -206,7 +191,8 @@ impl<'s> Search<'s> {
             idle_rounds = if self.covered.len() > known { 0 } else { idle_rounds + 1 };
             let suspicion = suspect(bench, self, goals, &mut measured)?;
             let unmet_now = goals.unmet(&self.trials).len();
-            let is_needed = unmet_now > 0 && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
+            let is_needed = (unmet_now > 0 || suspicion.is_none() && !goals.unmet_wishes(&self.trials).is_empty())
+                && (idle_rounds < 10 && self.trials.iter().any(Trial::is_valid) || round < 4);
             // The input that first reaches a line is only the start of what can be tried there.
             last_round = if std::mem::replace(&mut unmet, unmet_now) > unmet_now {
                 round + ROUNDS_AFTER_A_FIND
@@ -225,6 +211,25 @@ impl<'s> Search<'s> {
             }
         }
         Ok(None)
+    }
+
+    /// A library's modules may work only once its entry point has registered their parts with each other.
+    fn load_entry_if_it_helps(&mut self, bench: &mut Bench, goals: &Goals) -> Result<()> {
+        let valid = |trials: &[Trial]| trials.iter().filter(|trial| trial.is_valid()).count();
+        let (merge, file) = (bench.comparison.merge(), &self.meeting.target.file);
+        let mut entries = folders_above(file).map(|folder| within(folder, &format!("index.{}", extension(file))));
+        let entry = entries.find(|entry| merge.blob(entry).is_some()).filter(|entry| **entry != **file);
+        let Some(entry) = entry.filter(|_| 2 * valid(&self.trials) < self.trials.len()) else { return Ok(()) };
+        let preload = [vec![Key { file: entry.into(), name: "".into() }], self.recipe.preload.clone()].concat();
+        let again = self.cases.iter().zip(&self.trials);
+        let again: Vec<_> =
+            again.map(|(case, trial)| (Case { preload: preload.clone(), ..case.clone() }, trial.origin)).collect();
+        if valid(&bench.trials(&again.iter().map(|(case, _)| case).collect::<Vec<_>>())?) > valid(&self.trials) {
+            (self.recipe.preload, self.cases, self.trials) = (preload, Vec::new(), Vec::new());
+            (self.promising, self.showing, self.covered) = Default::default();
+            self.try_cases(bench, goals, again)?;
+        }
+        Ok(())
     }
 
     fn learn_patterns(&mut self, bench: &mut Bench) {
@@ -297,6 +302,15 @@ impl<'s> Search<'s> {
         if !matches!(bench.subject, Subject::Added(_)) {
             let usual = self.usual_checkpoints();
             for trial in &mut self.trials[start..] {
+                let result =
+                    |world: usize| trial.outcomes[world].calls.get(trial.target).and_then(|it| it["returned"].as_f64());
+                let pins = |side: usize| {
+                    let spelled = |number: f64| self.new_numbers[side].contains(&number);
+                    result(of_side(side))
+                        .zip(result(FORK))
+                        .is_some_and(|(own, fork)| own != fork && spelled(own) && !spelled((own - fork).abs()))
+                };
+                trial.is_pinned = pins(0) || pins(1);
                 trial.takes_new_branch = Side::BOTH.map(|side| goals.takes_new_branch(trial, side, &usual));
             }
         }

@@ -73,7 +73,8 @@ pub fn note(lab: &Lab, runs: &Runs) {
 
 /// Says whether the suites are green on each side too, which is what makes a broken promise news.
 pub fn report_sides(lab: &Lab, pairings: &[Pairing], round: &mut Round) -> Result<()> {
-    let [pairing] = pairings else { return Ok(()) };
+    const MOST_FILES: usize = 8;
+    let ([pairing], ..=MOST_FILES) = (pairings, round.tests.len()) else { return Ok(()) };
     for party in &pairing.parties {
         if !round.tests.is_empty() && round.suites.iter().all(|suite| suite.world != party.name()) {
             round.suites.extend(summary(&party.name(), &run(lab, &*lab.world(party.commit)?, &round.tests)?));

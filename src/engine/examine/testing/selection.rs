@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use crate::code::{Key, Sym, World, extension, is_dependency, language_of};
+use crate::code::{Key, Sym, World, is_dependency, is_prose, language_of};
 use crate::engine::Tests;
 use crate::engine::examine::round::Met;
 use crate::overlap::{Importers, Side};
@@ -50,7 +50,6 @@ pub fn choose<'w>(
             entry.is_needed |= is_needed;
         };
         for side in Side::BOTH {
-            let is_prose = |file| matches!(extension(file), "md" | "mdx" | "rst");
             let files = comparison
                 .files(side)
                 .filter(|file| is_runnable_test(merge, file) && met.pairing.answers_for(side, file));

@@ -89,6 +89,7 @@ pub fn compare(
         .collect();
     let again = if suspects.is_empty() { Runs::new() } else { run(comparison.merge())? };
     let mut by_file: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    let mut unsettled: BTreeMap<&str, _> = BTreeMap::new();
     for &&failure in &suspects {
         let on_sides = standings(failure);
         let reason = match standing(&again, failure) {
@@ -100,14 +101,32 @@ pub fn compare(
             _ => "it is flaky: it failed on the merge once, and not again",
         };
         lab.note_unrepeatable();
-        let (file, branches) = (failure.file.clone(), pairing.branches_behind(lab, &[&failure.file]));
+        unsettled.entry(&failure.file).or_insert((failure, reason));
+    }
+    // What fails under a stand-in is a skip already, whose remedy is the real framework.
+    let stood_in = |file: &str| {
+        sides
+            .iter()
+            .chain([&again])
+            .flatten()
+            .any(|(_, run)| run.stood_in_because.is_some() && run.results.iter().any(|it| it.file == file))
+    };
+    for (file, (failure, reason)) in unsettled.into_iter().filter(|(file, _)| !stood_in(file)) {
         round.skips.push(Skip {
-            file,
+            file: file.into(),
             symbol: title(failure),
             reason: reason.into(),
-            remedy: "Make it reliable, or check again.".into(),
-            branches,
+            remedy: "Make it reliable, or check again with a longer deadline.".into(),
+            branches: pairing.branches_behind(lab, &[file]),
         });
+    }
+    let inherited: Vec<_> = failures.iter().filter(|it| standings(it).contains(&Standing::Fails)).collect();
+    if let Some(first) = inherited.first() {
+        let (count, cause) = (inherited.len(), first.message.lines().next().unwrap_or_default());
+        round.notes.push(format!(
+            "Tests that fail on a branch as well, so not because of the merge: {count}. The first is {}: {cause}",
+            title(first)
+        ));
     }
     by_file.into_iter().for_each(|(file, failures)| report(lab, pairing, file, &failures, round));
     Ok(())

@@ -6,8 +6,9 @@ import io
 import json
 import os
 import sys
+from types import SimpleNamespace
 
-from . import clock, files, trace
+from . import clock, files, observe, trace
 from .observe import record
 
 TYPE_CHECKING = False
@@ -121,6 +122,17 @@ def fake_shutil(module: Any) -> None:
     module.rmtree = lambda path, *_, **__: files.remove(files.absolute(path))
 
 
+def fake_own_version(module: Any) -> None:
+    """A package may ask for its own installed version as it loads, and the world's copy is installed nowhere."""
+
+    def answering(real: Callable[..., object], answer: object) -> Callable[..., object]:
+        return lambda name: answer if str(name).replace("-", "_").lower() in observe.own_modules else real(name)
+
+    for name, answer in (("version", "0.0.0"), ("get_distribution", SimpleNamespace(version="0.0.0"))):
+        if hasattr(module, name):
+            setattr(module, name, answering(getattr(module, name), answer))
+
+
 # Applied to a module once it is imported, so that none is loaded only to be changed.
 ON_IMPORT: dict[str, Callable[[Any], None]] = {
     "asyncio": clock.pin_asyncio,
@@ -128,6 +140,8 @@ ON_IMPORT: dict[str, Callable[[Any], None]] = {
     "random": clock.pin_random,
     "threading": lambda module: module.settrace(trace.on_call),
     "httpx": fake_httpx,
+    "importlib.metadata": fake_own_version,
+    "pkg_resources": fake_own_version,
     "requests": fake_requests,
     "shutil": fake_shutil,
     "smtplib": fake_smtplib,
