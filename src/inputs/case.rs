@@ -38,7 +38,7 @@ pub enum Callee {
     /// Its result receives the method calls that follow.
     Construct(Key),
     Method(Name),
-    /// A member that is read, in a language where that is not like calling it.
+    /// A member that is read, and not called.
     Field(Name),
     Render(Key),
     /// The module that holds this statement is loaded.

@@ -100,6 +100,7 @@ impl<'r> Generator<'r> {
         {
             *first = Value::Previous(Box::new(first.clone()));
         }
+        calls.extend(recipe.outward_fields.iter().map(|name| Call::new(Callee::Field(name.clone()), Vec::new())));
         if has_company {
             // Asking again what was asked before shows what the target changed.
             let mut later: Vec<_> =

@@ -6,10 +6,11 @@ use super::examples::quoted_in;
 use super::shape::{Part, Shape, Signature};
 use super::usage::{Entry, Known, Shaper, Usage};
 use super::{Call, Callee, Case, Examples, Value};
-use crate::code::{Expr, Key, Literal, Name, Sym, SymbolKind, World};
+use crate::code::{Access, Expr, Key, Literal, Name, Sym, SymbolKind, World};
 
 const MAX_CLASSES: usize = 8;
 const MAX_METHODS: usize = 24;
+const MAX_OUTWARD_FIELDS: usize = 3;
 const MAX_SUBCLASSES: usize = 3;
 
 /// A world, and how to find a symbol of the merge in it.
@@ -24,6 +25,8 @@ pub struct Recipe {
     /// The ways to make what the target is a method of.
     pub(super) receivers: Vec<Form>,
     pub(super) companions: Vec<Form>,
+    /// Public fields that the target may set and that its class never reads, so that no method shows them.
+    pub(super) outward_fields: Vec<Name>,
     pub(super) classes: BTreeMap<Key, Blueprint>,
     pub(super) setting: Vec<Part>,
     pub(super) words: Vec<Name>,
@@ -105,6 +108,10 @@ impl Recipe {
             target: own,
             receivers,
             companions: forms.collect(),
+            outward_fields: class
+                .filter(|_| !constructs)
+                .map(|it| outward_fields(views, merge, &it, reached))
+                .unwrap_or_default(),
             classes: BTreeMap::new(),
             setting: setting.collect(),
             words: Vec::new(),
@@ -237,6 +244,25 @@ fn study(usage: &mut Usage, views: [View; 2], classes: &[Sym], called: &[&Sym]) 
         }
     }
     (made, entries)
+}
+
+fn outward_fields(views: [View; 2], merge: &World, class: &Sym, reached: &[Sym]) -> Vec<Name> {
+    let members = merge.all_members(class);
+    let is_read = |field: &Name| {
+        let mut uses = members.iter().flat_map(|member| &member.uses);
+        uses.any(|it| it.access != Access::Write && it.reference.path.contains(field))
+    };
+    let is_private = |field: &Name| field.starts_with(['_', '#']) || class.member(field).is_some_and(|it| it.private);
+    let mut fields = Vec::new();
+    for writer in reached.iter().filter(|it| it.kind == SymbolKind::Method && members.contains(it)) {
+        let is_kept = |field: &Name| {
+            views.iter().all(|view| (view.find)(writer).is_some_and(|it| it.fields_written().contains(field)))
+        };
+        fields.extend(writer.fields_written().into_iter().filter(|it| !is_private(it) && !is_read(it) && is_kept(it)));
+    }
+    fields.sort();
+    fields.dedup();
+    fields.into_iter().take(MAX_OUTWARD_FIELDS).collect()
 }
 
 /// A class, and a few subclasses from its file in case it is abstract.

@@ -65,7 +65,11 @@ impl Generator<'_> {
                 return one.chars().chain(other.chars().skip(1)).collect();
             }
             if let Some(matching) = self.matching(pattern).filter(|_| is_whole || self.mode == Mode::Guided) {
-                return if is_whole && self.chance(80) { matching } else { self.embed(&matching, is_whole) };
+                return if is_whole && self.chance(if matching.ends_with(['-', '_']) { 20 } else { 80 }) {
+                    matching
+                } else {
+                    self.embed(&matching, is_whole)
+                };
             }
         }
         // A pattern for whole text that could not be traced to any input may be meant for this one.
@@ -143,11 +147,11 @@ impl Generator<'_> {
     fn embed(&mut self, part: &str, at_start: bool) -> String {
         let (before, after) = (self.word(), self.word());
         match self.rng.u32(0..5) {
-            _ if at_start => format!("{part} {after}"),
             // Text such as `env.` is a prefix.
-            1..4 if part.starts_with(char::is_alphabetic) && part.ends_with(['.', ':', '_', '-', '/']) => {
+            1..4 if part.contains(char::is_alphabetic) && part.ends_with(['.', ':', '_', '-', '/']) => {
                 format!("{part}{after}")
             }
+            _ if at_start => format!("{part} {after}"),
             0 => part.into(),
             1 => format!("{part}{after}"),
             2 => format!("{before}{part}"),

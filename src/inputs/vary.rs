@@ -2,6 +2,21 @@
 
 use super::{Case, Generator, Value};
 
+impl Case {
+    /// The same case with each text and list twice over: what a loop does after its first find shows on a second.
+    pub fn doubled(&self) -> Option<Case> {
+        let mut twice = self.clone();
+        for value in twice.calls[..=self.target].iter_mut().flat_map(|call| &mut call.args) {
+            match value {
+                Value::Text(text) => *text = format!("{text} {text}").into(),
+                Value::List(items) => items.extend(items.clone()),
+                _ => {}
+            }
+        }
+        (twice != *self && twice.size() < 2000).then_some(twice)
+    }
+}
+
 impl Generator<'_> {
     pub fn vary(&mut self, parent: &Case) -> Case {
         let (mut child, fresh) = (parent.clone(), self.case());
@@ -101,10 +116,7 @@ impl Generator<'_> {
             Some(2) => format!("{text}{}", self.unusual().unwrap_or_default()),
             Some(3) => format!("{}{text}", self.unusual().unwrap_or_default()),
             Some(4 | 5) => self.reword(text),
-            // What a loop does after its first find shows only on a second.
-            Some(6 | 7) if text.len() < 200 => {
-                format!("{text}{}{text}", self.pick(&[" ", " ", ",", "\n"]).unwrap_or(&" "))
-            }
+            Some(6 | 7) if text.len() < 200 => format!("{text}{}{text}", self.pick(&[" ", ",", "\n"]).unwrap_or(&" ")),
             Some(_) => self.unusual().unwrap_or_else(|| self.word().into()),
         }
     }

@@ -1,7 +1,8 @@
 //! What new code relies on in the other side's code, and when that counts as having run.
 
-use crate::support::checking::{assert_outline, check, two_sides};
+use crate::support::checking::{assert_outline, check, check_branches, two_sides};
 use crate::support::program::assert_holds;
+use crate::support::repo::write_files;
 
 #[test]
 fn what_new_code_does_with_the_answer_must_run_and_the_remedy_can_be_followed() {
@@ -155,4 +156,75 @@ fn no_case_sees_what_an_earlier_one_left_in_a_python_module() {
         .unwrap();
     let log = String::from_utf8_lossy(&traced.stderr);
     assert!(traced.status.success() && log.matches("case=").count() > 40 && !log.contains("AssertionError"), "{log}");
+}
+
+#[test]
+fn a_public_field_that_no_method_reads_is_observed() {
+    let flag = |name: &str, extra: &str| {
+        format!(
+            "//- flag.ts\nexport class Flag {{\n  constructor(private text: string) {{}}\n  name() {{ return {name}; }}\n\n  isLong() {{ return true; }}\n  {extra}\n}}"
+        )
+    };
+    let b = flag("this.text", "useEnv() { this.variable = `APP_${this.name()}`; return this; }");
+    let repo = two_sides(&flag("this.text", ""), &flag("this.text.slice(1)", ""), &b);
+    assert_outline(&check(&repo, &[]), "conflict; broken-contract Flag.useEnv <- Flag.name");
+}
+
+#[test]
+fn a_new_branch_that_changes_behaviour_and_was_not_taken_is_a_skip() {
+    let rate = |rare: &str| format!("//- rate.ts\nexport const rate = (n: number) => ({rare} n);");
+    let b = "//- use.ts\nimport { rate } from './rate';\nexport const use = (n: number) => {\n  const far = n * 7919 + 0.25;\n  return rate(far);\n};";
+    assert_outline(&check(&two_sides(&rate(""), &rate("n === 40 ? 0 :"), b), &[]), "inconclusive; skip use");
+    assert_outline(&check(&two_sides(&rate(""), &rate("n === 40 ? 40 :"), b), &[]), "clean");
+}
+
+#[test]
+fn a_library_that_works_only_through_its_entry_point_is_loaded_through_it() {
+    let scale = |factor: u32| {
+        format!(
+            "//- scale.js\nimport {{ units }} from './units.js';\nexport const scale = (n) => units.metre.size * n * {factor};"
+        )
+    };
+    let base = format!(
+        "{}\n//- units.js\nexport const units = {{}};\n//- index.js\nimport {{ units }} from './units.js';\nunits.metre = {{ size: 1 }};",
+        scale(1)
+    );
+    let b = "//- use.js\nimport { scale } from './scale.js';\nexport const use = (n) => scale(n) + 1;";
+    assert_outline(&check(&two_sides(&base, &scale(100), b), &[]), "conflict; broken-contract use <- scale");
+}
+
+#[test]
+fn a_cap_that_a_surcharge_passes_is_a_conflict_and_two_surcharges_are_not() {
+    let price = |first: &str, last: &str| {
+        format!(
+            "//- price.ts\nexport function price(big: boolean, late: boolean) {{\n  let due = big ? 130 : 50;\n  {first}\n  due *= 1;\n  {last}\n  return due;\n}}"
+        )
+    };
+    let verdict = |first| {
+        check(&two_sides(&price("", ""), &price(first, ""), &price("", "if (late) due += 7;")), &[])["verdict"].clone()
+    };
+    assert_eq!([verdict("due = Math.min(due, 100);"), verdict("if (big) due += 3;")], ["conflict", "review"]);
+}
+
+#[test]
+fn a_method_that_overrides_what_became_a_property_is_a_broken_link() {
+    let base = |mark: &str| format!("//- base.py\nclass Base:\n{mark}    def size(self):\n        return 1");
+    let b = "//- big.py\nfrom base import Base\nclass Big(Base):\n    def size(self):\n        return 9";
+    assert_outline(
+        &check(&two_sides(&base(""), &base("    @property\n"), b), &[]),
+        "conflict; lost-override Big.size <- Base.size",
+    );
+}
+
+#[test]
+fn a_named_branch_whose_work_is_all_uncommitted_means_that_work() {
+    let repo = two_sides(
+        "//- rate.js\nexports.rate = (n) => n * 2;",
+        "//- rate.js\nexports.rate = (n) => n * 200;",
+        "//- note.md\nHello",
+    );
+    let worktree = repo.beside("agent");
+    repo.git(&["worktree", "add", "-q", "-b", "agent", worktree.to_str().unwrap(), "main"]);
+    write_files(&worktree, "//- use.js\nconst { rate } = require('./rate');\nexports.use = (n) => rate(n);");
+    assert_outline(&check_branches(&repo, "a,agent", &[]), "conflict; broken-contract use <- rate");
 }

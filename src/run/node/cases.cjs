@@ -101,6 +101,7 @@ class Run {
       const member = this.receiver[callee.method];
       return typeof member === 'function' || !(callee.method in this.receiver) ? member.apply(this.receiver, args) : member;
     }
+    if (callee.field !== undefined) return this.receiver[callee.field];
     if (callee.code) return this.modules.get((this.file = callee.code.file))?.kept.get(callee.code.code)();
     if (callee.load) return undefined;
     const { owner, value } = this.find(Object.values(callee)[0]);

@@ -101,7 +101,8 @@ impl Tests<'_> {
             return Ok(runs);
         }
         let real = run_tests(self.stage, framework, &files, self.preload, patience(self.control), self.control)?;
-        runs.push(match real.cannot_start && real.results.is_empty() {
+        let is_late = real.trouble.as_ref().is_some_and(|trouble| trouble.contains("in time"));
+        runs.push(match (real.cannot_start || is_late) && real.results.is_empty() {
             true => {
                 let run = quick.map_or_else(|| self.stand_in(framework, &files), Ok)?;
                 (name, SuiteRun { stood_in_because: real.trouble, ..run })
