@@ -10,6 +10,7 @@ mod shape;
 mod shrink;
 mod text;
 mod usage;
+mod values;
 mod vary;
 
 pub use case::{Action, Call, Callback, Callee, Case, Value};

@@ -9,11 +9,13 @@ mod process;
 pub mod python;
 mod runners;
 mod runtime;
+mod session;
 pub mod suites;
 
 pub use confine::{Launch, Profile, kernel_confines};
 pub use driver::{Driver, Find, Recorded, Terms, Unit};
 pub use outcome::{Fault, Notation, Outcome, Seen};
 pub use process::{Finished, Process, Stop, run_to_end};
-pub use runners::{Batch, Runners, Session, languages_in_sight};
+pub use runners::{Runners, languages_in_sight};
 pub use runtime::{Runtime, find_program};
+pub use session::{Batch, Session};

@@ -12,6 +12,7 @@ mod resolve;
 mod scopes;
 mod tokens;
 mod types;
+mod values;
 
 use std::sync::LazyLock;
 

@@ -1,9 +1,11 @@
 //! Learns the shape of a parameter from what the code does with it, by running the code on placeholders.
 
+mod access;
 mod builtins;
 mod calls;
 mod collections;
 mod evaluate;
+mod kinds;
 mod shapes;
 mod slots;
 

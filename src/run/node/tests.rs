@@ -13,7 +13,7 @@ use super::Node;
 use crate::code::{World, js};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::run::runners::converse;
+use crate::run::session::converse;
 use crate::run::suites::{
     Framework, Stage, Status, SuiteRun, TestResult, framework_of, imports_other_runner, patience, preload_option,
     run_tests,

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::bench::Bench;
 use super::goals::{Goals, Line};
-use super::search::{Search, is_reshaped, recipe};
+use super::recipes::{is_reshaped, recipe};
+use super::search::Search;
 use crate::code::{Key, Param, Pattern, Reference, Sym, SymbolKind};
 use crate::engine::examine::round::{Found, Met};
 use crate::engine::examine::{Lab, findings};

@@ -6,6 +6,7 @@ mod confirm;
 mod course;
 mod goals;
 mod novelty;
+mod recipes;
 mod search;
 mod sources;
 mod supplied;

@@ -9,13 +9,14 @@ use super::cause::{Suspicion, differs_beneath, suspect};
 use super::course::Checkpoints;
 use super::goals::Goals;
 use super::novelty::{new_numbers, new_words};
+use super::recipes::recipe;
 use super::sources::Sources;
-use crate::code::{Key, Name, Sym, SymbolKind, extension, folders_above, hash_of, within};
+use crate::code::{Key, Name, SymbolKind, extension, folders_above, hash_of, within};
 use crate::engine::examine::{Lab, expression};
 use crate::error::Result;
-use crate::inputs::{Call, Callee, Case, Examples, Generator, Mode, Recipe, Value, View};
+use crate::inputs::{Call, Callee, Case, Examples, Generator, Mode, Recipe, Value};
 use crate::judge::{Course, FORK, MERGE, Origin, Severity, Subject, Trial, of_side, signal};
-use crate::overlap::{Comparison, Meeting, Role, Side};
+use crate::overlap::{Meeting, Role, Side};
 use crate::run::Fault;
 
 const FIRST_SAMPLE: usize = 12;
@@ -56,36 +57,6 @@ pub fn most_work(meetings: usize) -> usize {
         7..=16 => 100_000,
         _ => 40_000,
     }
-}
-
-/// The recipe for `target`, whose inputs are of the kind that the first of `roles` takes.
-pub fn recipe(
-    comparison: &Comparison,
-    roles: [Role; 2],
-    target: &Sym,
-    meeting: &Meeting,
-    examples: &Examples,
-) -> Recipe {
-    let finds = roles.map(|role| move |symbol: &Sym| comparison.counterpart(role, symbol));
-    let views = [0, 1].map(|index| View { world: comparison.world(roles[index]), find: &finds[index] });
-    let is_usable =
-        |it: &&Sym| *it != target && !is_reshaped(comparison, it) && finds.iter().all(|find| find(it).is_some());
-    let companions: Vec<_> = meeting.companions.iter().filter(is_usable).cloned().collect();
-    let changed = meeting.causes.iter().map(|cause| cause.symbol.clone());
-    let mut reached: Vec<_> =
-        changed.chain(meeting.reach.steps.iter().take(60).map(|step| step.symbol.clone())).collect();
-    reached.extend(meeting.causes.iter().filter_map(|cause| cause.symbol.parent()));
-    Recipe::new(views, comparison.merge(), target, &companions, &reached, examples)
-}
-
-/// Whether a function's parameters moved or changed form, so that no one call suits every world.
-pub fn is_reshaped(comparison: &Comparison, symbol: &Sym) -> bool {
-    let before = comparison.counterpart(Role::Fork, symbol);
-    let Some((old, new)) = before.as_ref().and_then(|it| it.function()).zip(symbol.function()) else { return false };
-    old.params.iter().zip(&new.params).any(|(was, is)| {
-        was.name != is.name
-            && (was.name.is_empty() || is.name.is_empty() || new.params.iter().any(|other| other.name == was.name))
-    })
 }
 
 impl<'s> Search<'s> {
