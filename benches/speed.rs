@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -93,7 +93,7 @@ fn compare(
     if let [ours, _, theirs] = medians[..] {
         println!("{name}: a first check is {:.1} times as fast as the other checker", theirs / ours);
     }
-    Ok(())
+    time_running_server(name, options, refs, &dir(0)?)
 }
 
 /// Prints one line, and returns its median.
@@ -134,21 +134,66 @@ fn resident_kb(root: u64) -> u64 {
     total
 }
 
+/// A running MCP server.
+struct Server {
+    process: Child,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Server {
+    fn start(cwd: &Path) -> Result<Self> {
+        let mut process =
+            Command::new(OURS).arg("serve").current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let output = BufReader::new(process.stdout.take().ok_or("no output")?).lines();
+        let mut server = Self { process, output };
+        let client = json!({"name": "speed", "version": "1"});
+        server.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}))?;
+        server.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        Ok(server)
+    }
+
+    fn send(&mut self, message: Value) -> Result<()> {
+        Ok(self.process.stdin.as_mut().ok_or("no input")?.write_all(format!("{message}\n").as_bytes())?)
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))?;
+        let answer: Value = serde_json::from_str(&self.output.next().transpose()?.unwrap_or_default())?;
+        let result = answer.get("result").filter(|result| result["isError"] != true);
+        result.cloned().ok_or_else(|| format!("{method} failed: {answer}").into())
+    }
+
+    fn time(&mut self, tool: &str, arguments: &Value) -> Result<(Duration, Value)> {
+        let start = Instant::now();
+        let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
+        Ok((start.elapsed(), result["structuredContent"].clone()))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        let _ = self.process.wait();
+    }
+}
+
 fn time_to_tools(cwd: &Path) -> Result<Duration> {
-    let client =
-        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "speed", "version": "1"}});
     let start = Instant::now();
-    let mut server =
-        Command::new(OURS).arg("serve").current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let mut input = server.stdin.take().ok_or("no input")?;
-    let mut output = BufReader::new(server.stdout.take().ok_or("no output")?).lines();
-    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}))?;
-    output.next().transpose()?;
-    writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
-    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}))?;
-    let tools = output.next().transpose()?.unwrap_or_default();
-    let elapsed = start.elapsed();
-    drop(input);
-    server.wait()?;
-    if tools.contains("post_decision") { Ok(elapsed) } else { Err(format!("no list of tools: {tools}").into()) }
+    let mut server = Server::start(cwd)?;
+    server.ask("tools/list", json!({}))?;
+    Ok(start.elapsed())
+}
+
+/// A check that was made before, and `explain` of its first conflict.
+fn time_running_server(name: &str, options: &Options, refs: &[&str], dir: &Path) -> Result<()> {
+    let mut server = Server::start(dir)?;
+    let branches = refs.get(3).map(|list| list.split(',').collect::<Vec<_>>());
+    let check = json!({"base": refs.get(1), "branches": branches});
+    let (_, report) = server.time("check", &check)?;
+    let explain = report["conflicts"][0].get("symbol").map(|symbol| ("explain", json!({"symbol": symbol})));
+    for (tool, arguments) in [("check", check)].into_iter().chain(explain) {
+        let times = (0..options.runs).map(|_| Ok(server.time(tool, &arguments)?.0)).collect::<Result<_>>()?;
+        row(&format!("{name}: {tool} on a running server"), times, None, "");
+    }
+    Ok(())
 }

@@ -1,16 +1,18 @@
 //! Runs batches of cases for one symbol, and survives a runner that dies on some of them.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
 use super::runners::{Runner, Runners};
 use super::{Driver, Fault, Find, Outcome, Process, Stop};
 use crate::code::{Key, Language, World};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::inputs::{Callee, Case};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::time::Duration;
 
 /// Steps bound a case. These only catch what has no checkpoints, such as a dependency or a pattern.
 const BATCH_PATIENCE: Duration = Duration::from_secs(4);

@@ -228,3 +228,19 @@ fn a_named_branch_whose_work_is_all_uncommitted_means_that_work() {
     write_files(&worktree, "//- use.js\nconst { rate } = require('./rate');\nexports.use = (n) => rate(n);");
     assert_outline(&check_branches(&repo, "a,agent", &[]), "conflict; broken-contract use <- rate");
 }
+
+#[test]
+fn a_class_inside_a_function_that_returns_it_has_methods_of_its_own() {
+    let size = |factor: u32, extra: &str| {
+        format!(
+            "//- size.js\nvar lib = {{}};\nlib.Size = (function () {{\n  function Size(n) {{ this.n = n; }}\n  \
+             Size.prototype.metres = function () {{ return this.n * {factor}; }};\n\n  Size.unit = 'm';\n  {extra}\n  \
+             return Size;\n}})();\nmodule.exports = lib;"
+        )
+    };
+    let b = size(1, "Size.prototype.area = function () { return this.metres() * this.metres(); };");
+    assert_outline(
+        &check(&two_sides(&size(1, ""), &size(100, ""), &b), &[]),
+        "conflict; broken-contract Size.area <- Size.metres",
+    );
+}

@@ -52,16 +52,18 @@ impl<'t> Lowering<'t> {
     pub fn module(mut self, root: Node<'t>, has_errors: bool) -> Outline {
         self.outline.partial = has_errors;
         self.outline.is_strict_module = root.has("export_statement");
-        self.module_scope(root, None);
+        self.module_scope(root, None, None);
         self.outline.open_exports |= has_errors;
         self.outline.seal()
     }
 
     /// The module's top level, or the body of a function that wraps it.
-    fn module_scope(&mut self, body: Node<'t>, visible_at: Option<usize>) {
+    fn module_scope(&mut self, body: Node<'t>, visible_at: Option<usize>, left_out: Option<Node>) {
         let outer = take(&mut self.declared);
         self.note_doubled_declarations(body);
-        for (statement, doc) in documented(body) {
+        for (statement, doc) in
+            documented(body).into_iter().filter(|(it, _)| left_out.is_none_or(|out| out.bytes() != it.bytes()))
+        {
             self.top_level(statement, doc);
         }
         let names = std::mem::replace(&mut self.declared, outer);
@@ -169,7 +171,7 @@ impl<'t> Lowering<'t> {
     fn declared_value(&mut self, place: Place, value: Node<'t>, doc: &str) {
         let value = unwrapped(value);
         let Some(assigned) = value.field("right").filter(|_| value.kind() == "assignment_expression") else {
-            return self.value(place, value, doc);
+            return self.wrapped_class(&place, value).unwrap_or_else(|| self.value(place, value, doc));
         };
         let target = Reference::global(&place.name);
         match exported_path(&dotted(value.field_text("left"))) {
@@ -223,10 +225,28 @@ impl<'t> Lowering<'t> {
         let wrapper = arguments.filter(|&argument| is_function(argument)).last().unwrap_or(callee);
         let body = wrapper.field("body").filter(|body| body.kind() == "statement_block");
         let Some(body) = body.filter(|_| is_function(callee) && !wrapper.has("async")) else { return false };
-        let first = body.children().find(|statement| statement.first().is_none_or(|inner| inner.kind() != "string"));
         self.outline.open_exports = true;
-        self.module_scope(body, Some(first.map_or(body.bytes().end - 1, |statement| statement.bytes().start)));
+        self.module_scope(body, Some(start_of_code(body)), None);
         true
+    }
+
+    /// Reads through `(function () { function Name() {} ... return Name; })()`, a class as older code writes it.
+    fn wrapped_class(&mut self, place: &Place, node: Node<'t>) -> Option<()> {
+        let callee = node.field("function").map(unwrapped).filter(|&callee| is_function(callee))?;
+        let body = callee.field("body").filter(|body| body.kind() == "statement_block")?;
+        let last = body.children().last().filter(|last| last.kind() == "return_statement")?;
+        let name = last.first().filter(|it| it.kind() == "identifier")?;
+        let functions = || body.children().filter(|&it| is_declared_function(it)).map(|it| it.field_text("name"));
+        let is_free = |name: &str| self.outline.get(name).is_none();
+        let is_class = functions().any(|it| it == name.text()) && body.text().contains(".prototype.");
+        if !is_class || !functions().all(is_free) {
+            return None;
+        }
+        self.module_scope(body, Some(start_of_code(body)), Some(last));
+        if *place.name != *name.text() {
+            self.finish(place.clone(), SymbolKind::Value, Expr::Global(name.text().into(), name.line()), name, "");
+        }
+        Some(())
     }
 
     /// A statement that runs on load. The callbacks of a call such as `app.get('/path', ...)` become functions.
@@ -251,6 +271,12 @@ impl<'t> Lowering<'t> {
             self.finish(Place { address: Vec::new(), ..Place::named(&name) }, SymbolKind::Statement, body, node, "");
         }
     }
+}
+
+/// The offset after a function body's directives, such as `'use strict'`.
+fn start_of_code(body: Node) -> usize {
+    let first = body.children().find(|statement| statement.first().is_none_or(|inner| inner.kind() != "string"));
+    first.map_or(body.bytes().end - 1, |statement| statement.bytes().start)
 }
 
 /// The names in `a.b.c`, or none for anything else.

@@ -1,12 +1,13 @@
 //! Lowers what a declaration holds: functions, objects, enumerations, namespaces and types.
 
+use std::mem::take;
+
 use super::declarations::{Place, documented};
 use super::expressions::entry_name;
 use super::scopes::{Lowering, is_declared_function, is_function, key_name, unwrapped};
 use super::{tokens, types};
 use crate::code::cst::Node;
 use crate::code::{Expr, Literal, Symbol, SymbolKind, Type};
-use std::mem::take;
 
 impl<'t> Lowering<'t> {
     /// Declares a function, class, object or other value at `place`.

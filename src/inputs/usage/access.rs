@@ -1,10 +1,11 @@
 //! Reads and writes the members, items and keys of placeholders.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::slots::{Kind, Way};
 use super::{Frame, Known, Usage};
 use crate::code::{Expr, Literal, Name, Pattern, SymbolKind};
-use std::rc::Rc;
-use std::sync::Arc;
 
 impl Usage<'_> {
     pub(super) fn member(&mut self, object: &Known, name: &Name) -> Known {

@@ -69,7 +69,7 @@ impl SuiteRun {
     /// Whether the machine stopped it, so that another run may go otherwise.
     pub fn was_cut_short(&self) -> bool {
         let signs = ["in time", "timed out", "disk space", "space left", "killed by signal"];
-        self.trouble.as_ref().is_some_and(|trouble| signs.iter().any(|sign| trouble.contains(sign)))
+        self.trouble.iter().chain(&self.stood_in_because).any(|trouble| signs.iter().any(|sign| trouble.contains(sign)))
     }
 
     pub fn join(mut self, other: Self) -> Self {
