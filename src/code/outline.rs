@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -14,6 +14,8 @@ use super::{Expr, Function, Generic, Literal, Name, Reference, Root, Type, Use, 
 pub struct Outline {
     pub symbols: Vec<Symbol>,
     by_name: FxHashMap<Name, usize>,
+    /// Made on first use, when the outline is complete.
+    by_owner: OnceLock<FxHashMap<Name, Vec<usize>>>,
     /// By local name.
     pub imports: BTreeMap<Name, Import>,
     /// Modules loaded for their effects, with the line.
@@ -258,6 +260,17 @@ impl Outline {
 
     pub fn get(&self, name: &str) -> Option<&Symbol> {
         self.position(name).map(|index| &self.symbols[index])
+    }
+
+    pub(super) fn positions_of_members(&self, owner: &str) -> &[usize] {
+        let index = || {
+            let mut by_owner: FxHashMap<Name, Vec<usize>> = FxHashMap::default();
+            for (position, symbol) in self.symbols.iter().enumerate() {
+                symbol.owner.iter().for_each(|owner| by_owner.entry(owner.clone()).or_default().push(position));
+            }
+            by_owner
+        };
+        self.by_owner.get_or_init(index).get(owner).map_or(&[], Vec::as_slice)
     }
 
     /// The smallest symbol around a line.

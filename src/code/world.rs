@@ -155,8 +155,7 @@ impl Sym {
     }
 
     pub fn members(&self) -> impl Iterator<Item = Sym> + '_ {
-        let owned = |(_, symbol): &(usize, &Symbol)| symbol.owner.as_ref() == Some(&self.name);
-        self.outline.symbols.iter().enumerate().filter(owned).map(|(index, _)| Sym { index, ..self.clone() })
+        self.outline.positions_of_members(&self.name).iter().map(|&index| Sym { index, ..self.clone() })
     }
 }
 

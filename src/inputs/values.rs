@@ -4,8 +4,7 @@ use super::generate::MAX_VALUES;
 use super::names::{Meaning, meaning, singular};
 use super::recipe::Method;
 use super::shape::{Instance, Part, Shape};
-use super::{Action, Callback, Value};
-use super::{Generator, Mode};
+use super::{Action, Callback, Generator, Mode, Value};
 use crate::code::Name;
 
 const MAX_INSTANCE_DEPTH: usize = 3;

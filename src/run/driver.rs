@@ -48,6 +48,15 @@ pub struct Recorded {
     pub args: Option<Vec<inputs::Value>>,
 }
 
+/// How closely a run of tests must follow the project's own way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fidelity {
+    /// A file may pass without its framework, where that is as strict.
+    Quick,
+    /// To be compared with a failure in the framework.
+    Exact,
+}
+
 /// Finds a symbol of the merge in the world at hand.
 pub type Find<'f> = &'f dyn Fn(&Key) -> Option<Sym>;
 
@@ -77,6 +86,7 @@ pub trait Driver: Send + Sync {
         world: &World,
         stage: &Stage,
         files: &[String],
+        fidelity: Fidelity,
         control: &Control,
     ) -> Result<Vec<(String, SuiteRun)>>;
 

@@ -13,7 +13,7 @@ mod session;
 pub mod suites;
 
 pub use confine::{Launch, Profile, kernel_confines};
-pub use driver::{Driver, Find, Recorded, Terms, Unit};
+pub use driver::{Driver, Fidelity, Find, Recorded, Terms, Unit};
 pub use outcome::{Fault, Notation, Outcome, Seen};
 pub use process::{Finished, Process, Stop, run_to_end};
 pub use runners::{Runners, languages_in_sight};

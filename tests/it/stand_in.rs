@@ -1,4 +1,4 @@
-//! Tests whose framework is not installed, through whole checks.
+//! Tests that run without their framework, through whole checks.
 
 use crate::support::checking::{assert_outline, check, two_sides};
 use crate::support::program::assert_holds;
@@ -26,7 +26,7 @@ fn hooks_callbacks_and_tables_run_as_in_the_framework() {
         });
     ";
     let report = check(&greeting("mocha", test), &[]);
-    assert_outline(&report, "conflict; test-fails greet > greets <- greet");
+    assert_outline(&report, "conflict; test-fails greet greets <- greet");
     assert_eq!([&report["suites"][0]["passed"], &report["suites"][0]["failed"]], [2, 1]);
 }
 
@@ -62,4 +62,32 @@ fn what_only_the_framework_has_is_a_skip() {
         assert_outline(&report, "inconclusive; skip greet.test.ts");
         assert_holds(report["skipped"][0]["reason"].as_str().unwrap(), &["vitest is not installed"]);
     }
+}
+
+#[test]
+fn a_failure_in_mocha_is_compared_with_mocha_on_the_sides() {
+    let base = r#"
+        //- .gitignore
+        node_modules
+        //- package.json
+        { "scripts": { "test": "mocha --require ./setup.js" } }
+        //- setup.js
+        global.isSetUp = true;
+        //- greet.js
+        exports.greet = () => 'Hello';
+    "#;
+    let b = "
+        //- test/greet.js
+        const assert = require('node:assert');
+        const { greet } = require('../greet');
+        describe('greet', () => {
+          it('greets', () => assert.equal(greet(), 'Hello'));
+          it('fails only in Mocha', () => assert.ok(!global.isSetUp));
+        });
+    ";
+    let repo = two_sides(base, "//- greet.js\nexports.greet = () => 'Hi';", b);
+    std::os::unix::fs::symlink(crate::suites::installed_frameworks(), repo.path().join("node_modules")).unwrap();
+    let report = check(&repo, &[]);
+    assert_outline(&report, "conflict; test-fails greet greets <- greet");
+    assert_eq!(report["conflicts"][0]["conflictingInputs"], 1);
 }

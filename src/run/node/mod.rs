@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::suites::{Stage, SuiteRun};
-use super::{Driver, Launch, Profile, Recorded, Runtime, Terms, Unit};
+use super::{Driver, Fidelity, Launch, Profile, Recorded, Runtime, Terms, Unit};
 use crate::code::World;
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -104,9 +104,10 @@ impl Driver for Node {
         world: &World,
         stage: &Stage,
         files: &[String],
+        fidelity: Fidelity,
         control: &Control,
     ) -> Result<Vec<(String, SuiteRun)>> {
-        tests::Tests { node: self, world, stage, preload: None, control }.run(files)
+        tests::Tests { node: self, world, stage, preload: None, fidelity, control }.run(files)
     }
 
     fn record_tests(

@@ -48,7 +48,7 @@ impl Modules {
     pub fn missing_import(&self, world: &World, file: &str) -> Option<String> {
         let outline = world.outline(file)?;
         let named = outline.imports.values().filter_map(|import| match &import.target.root {
-            Root::Module(specifier) if import.checked_on_load || !outline.is_strict_module => Some(specifier),
+            Root::Module(specifier) if import.checked_on_load || !extension(file).contains("ts") => Some(specifier),
             _ => None,
         });
         let mut packages =

@@ -19,6 +19,8 @@ const context = { timeout() {}, slow() {}, retries() {} };
 /** @type {(title: string) => Group} */
 const group = (title) => ({ title, members: [], hooks: { before: [], after: [], beforeEach: [], afterEach: [] } });
 let current = group('');
+/** Tests are named as their framework names them. */
+let separator = ' > ';
 /** @type {(error: unknown) => void} Fails the test in hand. */
 let interrupt = () => {};
 
@@ -81,7 +83,7 @@ async function runGroup(file, groups) {
     if ('members' in member) {
       await runGroup(file, [...groups, member]);
     } else if (member.body) {
-      const name = [...groups.slice(1), member].map((it) => it.title).join(' > ');
+      const name = [...groups.slice(1), member].map((it) => it.title).join(separator);
       expectations.reset();
       const ran = perform([...groups.flatMap((it) => it.hooks.beforeEach), member.body, expectations.verify]);
       const result = await ran.then(() => ({ status: 'passed' }), outcome);
@@ -94,9 +96,10 @@ async function runGroup(file, groups) {
 
 /**
  * @param {string[]} files
- * @param {boolean} isolates whether each file gets modules of its own, as in Jest and Vitest
+ * @param {boolean} isMocha whose files share their modules, unlike Jest's and Vitest's
  */
-async function run(files, isolates) {
+async function run(files, isMocha) {
+  if (isMocha) separator = ' ';
   muteOutput();
   Object.assign(globalThis, api);
   process.argv.length = 2;
@@ -107,7 +110,7 @@ async function run(files, isolates) {
   const provided = new Map(['mocha', 'vitest', '@jest/globals'].map((name) => [name, api]));
   const loader = new Loader({ root: process.cwd(), lenient: false, builtin: (name) => require(`node:${name}`), provided });
   for (const file of files) {
-    if (isolates) loader.forget();
+    if (!isMocha) loader.forget();
     const top = (current = group(''));
     await loader
       .enter('', `/project/${file}`)

@@ -18,7 +18,7 @@ use crate::run::suites::{
     Framework, Stage, Status, SuiteRun, TestResult, framework_of, imports_other_runner, patience, preload_option,
     run_tests,
 };
-use crate::run::{Process, Recorded, Stop};
+use crate::run::{Fidelity, Process, Recorded, Stop};
 
 const REPORTER: &str = "--test-reporter=data:text/javascript,export default async function*(events){\
     await globalThis[Symbol.for('quietclash.report')](events)}";
@@ -55,6 +55,7 @@ pub(super) struct Tests<'t> {
     pub world: &'t World,
     pub stage: &'t Stage,
     pub preload: Option<&'t Path>,
+    pub fidelity: Fidelity,
     pub control: &'t Control,
 }
 
@@ -87,7 +88,7 @@ impl Tests<'_> {
     /// The stand-in starts many times sooner, and is enough where it passes a file and is as strict as the framework.
     fn in_framework(&self, framework: Framework, mut files: Vec<String>) -> Result<Vec<(String, SuiteRun)>> {
         let name = format!("stand-in for {}", framework.name());
-        let is_enough = framework == Framework::Mocha || self.preload.is_some();
+        let is_enough = self.fidelity == Fidelity::Quick && (framework == Framework::Mocha || self.preload.is_some());
         let mut quick = is_enough.then(|| self.stand_in(framework, &files)).transpose()?;
         let mut runs = Vec::new();
         if let Some(quick) = &mut quick {
@@ -179,7 +180,15 @@ impl Node {
         let marked = world.with_files(&watched.iter().filter_map(mark).chain([recorder]).collect::<Vec<_>>())?;
         let stage = Stage::new(world.repo(), &marked.files.tree)?;
         let preload = stage.root().join(RECORDER);
-        Tests { node: self, world: &marked, stage: &stage, preload: Some(&preload), control }.run(files)?;
+        Tests {
+            node: self,
+            world: &marked,
+            stage: &stage,
+            preload: Some(&preload),
+            fidelity: Fidelity::Quick,
+            control,
+        }
+        .run(files)?;
         Ok(stage.read_text(RECORDED).lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
     }
 }

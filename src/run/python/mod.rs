@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::suites::{Stage, SuiteRun};
-use super::{Driver, Launch, Profile, Recorded, Unit};
+use super::{Driver, Fidelity, Launch, Profile, Recorded, Unit};
 use crate::code::World;
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -98,6 +98,7 @@ impl Driver for Python {
         world: &World,
         stage: &Stage,
         files: &[String],
+        _: Fidelity,
         control: &Control,
     ) -> Result<Vec<(String, SuiteRun)>> {
         Ok(self.run_suites(world, stage, files, &[], control)?.into_iter().map(|it| (it.framework, it.run)).collect())

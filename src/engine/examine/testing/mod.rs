@@ -17,6 +17,7 @@ use crate::code::{Sym, World, language_of};
 use crate::error::Result;
 use crate::overlap::Importers;
 use crate::report::Skip;
+use crate::run::Fidelity;
 use crate::run::suites::{Stage, Status, SuiteRun, TestResult};
 use selection::Chosen;
 
@@ -32,6 +33,10 @@ pub struct Testing<'t> {
 
 /// Runs those of `files` that a world has.
 pub fn run(lab: &Lab, world: &World, files: &[String]) -> Result<Runs> {
+    run_with(lab, world, files, Fidelity::Exact)
+}
+
+fn run_with(lab: &Lab, world: &World, files: &[String], fidelity: Fidelity) -> Result<Runs> {
     let mut by_language: BTreeMap<_, (_, Vec<String>)> = BTreeMap::new();
     for file in files.iter().filter(|file| world.blob(file).is_some()) {
         if let Some(language) = language_of(file) {
@@ -41,7 +46,7 @@ pub fn run(lab: &Lab, world: &World, files: &[String]) -> Result<Runs> {
     let mut runs = Runs::new();
     for (language, files) in by_language.into_values() {
         let stage = Stage::new(lab.repo, &world.files.tree)?;
-        runs.extend(lab.runners.driver(language)?.run_tests(world, &stage, &files, lab.control)?);
+        runs.extend(lab.runners.driver(language)?.run_tests(world, &stage, &files, fidelity, lab.control)?);
     }
     let withheld = lab.runners.withheld();
     runs.iter_mut().for_each(|(_, run)| excuse_missing_packages(run, &withheld));
@@ -115,7 +120,7 @@ impl<'t> Testing<'t> {
         met: &'t [Met<'t>],
         importers: &dyn Fn() -> &'t Importers<'t>,
     ) -> Self {
-        Self { lab, merge, met, chosen: selection::choose(lab.request.tests, merge, met, importers) }
+        Self { lab, merge, met, chosen: selection::choose(lab.request.tests, merge, met, importers, lab.control) }
     }
 
     pub fn has_work(&self) -> bool {
@@ -124,7 +129,7 @@ impl<'t> Testing<'t> {
 
     pub fn run_merged(&self) -> Result<Runs> {
         self.lab.control.progress("running the tests");
-        run(self.lab, self.merge, &self.chosen.keys().cloned().collect::<Vec<_>>())
+        run_with(self.lab, self.merge, &self.chosen.keys().cloned().collect::<Vec<_>>(), Fidelity::Quick)
     }
 
     pub fn judge(&self, merged: Runs, round: &mut Round) -> Result<()> {

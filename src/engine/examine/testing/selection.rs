@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use crate::code::{Key, Sym, World, is_dependency, is_prose, language_of};
+use crate::control::Control;
 use crate::engine::Tests;
 use crate::engine::examine::round::Met;
 use crate::overlap::{Importers, Side};
@@ -32,6 +33,7 @@ pub fn choose<'w>(
     merge: &World,
     met: &[Met],
     importers: &dyn Fn() -> &'w Importers<'w>,
+    control: &Control,
 ) -> BTreeMap<String, Chosen> {
     let mut chosen: BTreeMap<String, Chosen> = BTreeMap::new();
     if tests == Tests::None {
@@ -55,18 +57,21 @@ pub fn choose<'w>(
                 .filter(|file| is_runnable_test(merge, file) && met.pairing.answers_for(side, file));
             files
                 .filter(|_| !comparison.files(side.other()).all(is_prose))
-                .for_each(|file| add(file, Vec::new(), meets_other_side(met, side, file)));
+                .for_each(|file| add(file, Vec::new(), control.is_over() || meets_other_side(met, side, file)));
         }
         if tests == Tests::All {
             all.iter().for_each(|file| add(file, Vec::new(), true));
         }
-        if all.is_empty() || met.meetings.is_empty() {
+        if all.is_empty() || met.meetings.is_empty() || control.is_over() {
             continue;
         }
         let above = importers().above(met.meetings.iter().map(|meeting| &*meeting.target.file));
         let targets: Vec<Sym> = met.meetings.iter().map(|meeting| meeting.target.clone()).collect();
         let classes: Vec<_> = targets.iter().filter_map(Sym::parent).collect();
         let reached = |file: &&String| {
+            if control.is_over() {
+                return targets.iter().map(Sym::key).collect();
+            }
             let reach = met.graph.reach_from(merge.symbols(file), &classes);
             targets
                 .iter()

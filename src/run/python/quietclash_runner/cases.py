@@ -44,7 +44,8 @@ def evaluate(code: str, names: dict[str, Any]) -> object:
         statements, names = ast.parse(code), dict(names)
         last = statements.body[-1]
         if not isinstance(last, ast.Expr):
-            return exec(code, names)
+            exec(code, names)
+            return None
         statements.body.pop()
         exec(compile(statements, "<call>", "exec"), names)
         expression = compile(ast.Expression(last.value), "<call>", "eval")
