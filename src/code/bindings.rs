@@ -187,6 +187,18 @@ impl World {
         found
     }
 
+    /// For a name from a module whose exports cannot be read, the symbols there that go by that name.
+    pub fn likely_exports(&self, user: &Sym, reference: &Reference) -> Vec<Sym> {
+        let Root::Global(local) = &reference.root else { return Vec::new() };
+        let Some(import) = user.outline.imports.get(local).map(|it| &it.target) else { return Vec::new() };
+        let Root::Module(specifier) = &import.root else { return Vec::new() };
+        let Resolved::File(file) = self.resolve(&user.file, specifier) else { return Vec::new() };
+        let name = import.path.iter().chain(&reference.path).find(|name| &***name != DEFAULT).unwrap_or(local);
+        let is_meant =
+            |it: &Sym| it.short_name() == &**name && matches!(it.kind, SymbolKind::Function | SymbolKind::Class);
+        self.symbols(&file).into_iter().filter(is_meant).collect()
+    }
+
     /// What `symbol` stands for, when it is only another name.
     pub fn unalias(&self, mut symbol: Sym) -> Sym {
         for _ in 0..MAX_HOPS {

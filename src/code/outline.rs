@@ -244,9 +244,23 @@ impl Outline {
     }
 
     /// A later symbol takes the name, as it would at run time.
-    pub fn add(&mut self, symbol: Symbol) {
+    ///
+    /// A method and a static member can both live under one name. Then the method has it, and answers for both.
+    pub fn add(&mut self, mut symbol: Symbol) {
         match self.by_name.get(&symbol.name) {
-            Some(&index) => self.symbols[index] = symbol,
+            Some(&index) => {
+                let earlier = &mut self.symbols[index];
+                let is_method = |it: &Symbol| it.kind == SymbolKind::Method;
+                let is_static = |it: &Symbol| matches!(it.kind, SymbolKind::Function | SymbolKind::Value);
+                let share_name = is_method(earlier) && is_static(&symbol) || is_static(earlier) && is_method(&symbol);
+                if !share_name || is_method(&symbol) {
+                    std::mem::swap(earlier, &mut symbol);
+                }
+                if share_name {
+                    earlier.tokens.extend(symbol.tokens);
+                    earlier.uses.extend(symbol.uses);
+                }
+            }
             None => {
                 self.by_name.insert(symbol.name.clone(), self.symbols.len());
                 self.symbols.push(symbol);

@@ -105,7 +105,12 @@ impl Examples {
 /// The first few pieces of text that prose puts in quotes, or else in backticks.
 pub fn quoted_in(prose: &str) -> impl Iterator<Item = &str> {
     let lines = prose.lines().map(|line| line.trim().trim_start_matches("\"\"\"").trim_end_matches("\"\"\""));
-    let quoted = lines.flat_map(|line| line.split(if line.contains('"') { '"' } else { '`' }).skip(1).step_by(2));
+    let mark = |line: &str| match () {
+        () if line.contains('"') => '"',
+        () if line.contains(" '") && line.matches('\'').count() % 2 == 0 => '\'',
+        () => '`',
+    };
+    let quoted = lines.flat_map(move |line| line.split(mark(line)).skip(1).step_by(2));
     quoted.filter(|text| !text.is_empty()).take(4)
 }
 

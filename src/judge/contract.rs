@@ -118,9 +118,10 @@ pub fn weigh(
         has_company && !shows_elsewhere && !beneath.is_entry && beneath.breadth == Some(0.0) && signals.len() >= 3;
     // A change to one kind of input among several is a corner after all, if that seldom shows in the new code.
     let is_felt = beneath.breadth >= Some(SWEEPING) || signals.len() * SELDOM > trials.len();
+    // New code may also dwell on a corner, so its own share must be higher to overrule a measured one.
     let is_broad = beneath.adapted
         || beneath.breadth >= Some(BROAD) && is_felt
-        || breadth(author, trials).is_some_and(|share| share >= BROAD);
+        || breadth(author, trials) >= Some(if beneath.breadth.is_some() { 0.5 } else { BROAD });
     let effect_survives = trials.iter().any(|trial| {
         let later = |outcome: &crate::run::Outcome, from| outcome.calls.get(from..).map(<[_]>::to_vec);
         trial

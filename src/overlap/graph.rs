@@ -122,7 +122,10 @@ impl<'w> Graph<'w> {
                 self.world.exports(&file).into_iter().for_each(|(_, export)| add(export, true));
                 Vec::new()
             }
-            Binding::Unknown => reference.path.clone(),
+            Binding::Unknown => {
+                self.world.likely_exports(user, reference).into_iter().for_each(|export| add(export, false));
+                reference.path.clone()
+            }
             _ => Vec::new(),
         };
         edges.members.extend(unresolved.into_iter().map(|name| (name, line)));

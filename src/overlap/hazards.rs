@@ -156,7 +156,8 @@ fn unnamed_variant(
                     || graph.reach(&user, &[]).steps.iter().any(|step| step.symbol == set.by)
             })
         };
-        covered >= 2
+        // Of two alternatives, to name one is to tell both apart.
+        (covered >= 2 || set.by.kind == SymbolKind::Type && covered == 1)
             && 2 * covered >= set.old.len()
             && set.old.is_disjoint(&earlier)
             && !set.new.is_subset(&named)

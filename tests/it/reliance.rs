@@ -244,3 +244,32 @@ fn a_class_inside_a_function_that_returns_it_has_methods_of_its_own() {
         "conflict; broken-contract Size.area <- Size.metres",
     );
 }
+
+#[test]
+fn a_change_is_seen_wherever_it_stands() {
+    let python = |form: &str| format!("//- show.py\ndef show(n: int):\n    return f'{{n:{form}}}'");
+    let b = "//- use.py\nfrom show import show\ndef use(n: int):\n    return show(n)";
+    assert_outline(&check(&two_sides(&python("d"), &python("09d"), b), &[]), "conflict; broken-contract use <- show");
+    let typescript = |factor: u32| format!("//- show.ts\nexport const show = (n: number) => <number>(n * {factor});");
+    let b = "//- use.ts\nimport { show } from './show';\nexport const use = (n: number) => show(n);";
+    let shadowed = |factor: u32| {
+        format!("//- show.js\nexport class Show {{\n  of(n) {{ return n * {factor}; }}\n  static of = 1;\n}}")
+    };
+    let user = "//- use.js\nimport { Show } from './show.js';\nexport const use = (n) => new Show().of(n);";
+    assert_outline(
+        &check(&two_sides(&shadowed(1), &shadowed(9), user), &[]),
+        "conflict; broken-contract use <- Show.of",
+    );
+    assert_outline(&check(&two_sides(&typescript(1), &typescript(9), b), &[]), "conflict; broken-contract use <- show");
+}
+
+#[test]
+fn an_export_is_followed_however_it_is_made() {
+    for export in ["if (typeof module === 'object') { module.exports = lib; }", "Object.assign(module.exports, lib);"] {
+        let lib = |factor: u32| {
+            format!("//- lib.js\nvar lib = {{}};\nlib.rate = function (n) {{ return n * {factor}; }};\n{export}")
+        };
+        let b = "//- use.js\nconst lib = require('./lib');\nexports.use = (n) => lib.rate(n);";
+        assert_outline(&check(&two_sides(&lib(2), &lib(200), b), &[]), "conflict; broken-contract use <- lib.rate");
+    }
+}

@@ -107,6 +107,10 @@ impl<'t> Lowering<'t> {
                 Some(inner) if self.assignment(inner, doc) || self.wrapper(inner) => {}
                 _ => self.load_statement(node),
             },
+            "if_statement" => {
+                self.load_statement(node);
+                self.guarded_exports(node);
+            }
             kind if kind.ends_with("_statement") || kind == "statement_block" => self.load_statement(node),
             _ => drop(self.declaration(node, node, doc)),
         }
@@ -203,6 +207,16 @@ impl<'t> Lowering<'t> {
             },
         }
         true
+    }
+
+    /// Takes `if (typeof module === 'object') module.exports = name` as an export, since it is one under Node.
+    fn guarded_exports(&mut self, node: Node<'t>) {
+        for assignment in node.descendants().filter(|it| it.kind() == "assignment_expression") {
+            let is_name = assignment.field("right").is_some_and(|value| self.outline.get(value.text()).is_some());
+            if is_name && exported_path(&dotted(assignment.field_text("left"))).is_some() {
+                self.assignment(assignment, "");
+            }
+        }
     }
 
     fn assigned_place(&self, names: &[Name]) -> Option<Place> {

@@ -30,7 +30,9 @@ fn is_layout(kind: &str) -> bool {
 
 fn collect(node: Node, holes: &[Range<usize>], tokens: &mut Vec<Token>) {
     let kind = node.kind();
-    let is_type = kind.ends_with("_annotation") || kind.starts_with("type_") || kind == "implements_clause";
+    let is_type = kind.ends_with("_annotation")
+        || kind.starts_with("type_") && kind != "type_assertion"
+        || kind == "implements_clause";
     if is_layout(kind) || is_type || holes.contains(&node.bytes()) {
         return;
     }
@@ -39,6 +41,7 @@ fn collect(node: Node, holes: &[Range<usize>], tokens: &mut Vec<Token>) {
         "as_expression" | "satisfies_expression" | "non_null_expression" => {
             node.first().into_iter().for_each(|inner| collect(inner, holes, tokens));
         }
+        "type_assertion" => node.children().for_each(|part| collect(part, holes, tokens)),
         "parenthesized_expression" | "formal_parameters" | "required_parameter" | "optional_parameter" => {
             node.parts().filter(|part| part.kind() != "?").for_each(|part| collect(part, holes, tokens));
         }

@@ -39,6 +39,8 @@ fn collect(node: Node, tokens: &mut Vec<Token>) {
     match kind {
         "string_start" => push(hash_of(node.text().to_lowercase().replace(['"', '\'', 'u'], ""))),
         "string_content" => push(hash_of(node.text().replace("\r\n", "\n"))),
+        // The grammar has no nodes for its text.
+        "format_specifier" => push(hash_of(node.text())),
         "parenthesized_expression" | "typed_parameter" => node.children().for_each(|part| collect(part, tokens)),
         _ if node.is_leaf() => push(hash_of(node.text())),
         _ => {

@@ -86,6 +86,10 @@ impl Sources {
         for file in self.tests.iter().map(String::as_str).chain(code) {
             merge.outline(file).into_iter().for_each(|outline| examples.add_code(&file.into(), &outline));
         }
+        // A module's opening text often has the only examples of its functions.
+        let opening = merge.files.text(&target.file).unwrap_or_default();
+        let opening = opening.split("\"\"\"").nth(1).filter(|text| text.contains(">>> "));
+        opening.into_iter().for_each(|text| examples.add_prose(&target.file, language, text));
         if let Some(readme) = &self.readme {
             examples.add_prose(&readme.as_str().into(), language, &merge.files.text(readme).unwrap_or_default());
         }

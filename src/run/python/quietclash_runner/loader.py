@@ -165,7 +165,7 @@ class World:
         self.importer = f"{trace.MOUNT}/{file}"
         name = self.names.get(file) or self.names.setdefault(file, ask("module", nameOf=file))
         module = sys.modules.get(name) or self.import_leniently(name)
-        if vars(module).get("__file__") != self.importer:
+        if getattr(module, "__file__", None) != self.importer:
             trace.block(f"`{name}` is the name of another module too, so {file} cannot be imported")
         if self.load_steps > STEPS_TO_RELOAD:
             self.snapshot.add(module)
