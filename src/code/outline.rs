@@ -36,6 +36,8 @@ pub struct Outline {
     pub scopes: Vec<Scope>,
     /// Part of the file did not parse, so a name may be declared unseen.
     pub partial: bool,
+    /// It is long, and its lines are longer than anyone writes them.
+    pub is_minified: bool,
 }
 
 #[derive(Debug, Clone)]

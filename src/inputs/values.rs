@@ -19,9 +19,9 @@ impl Generator<'_> {
             _ if self.is_first => 2,
             0..7 => 0,
             7..22 => 1,
-            22..55 => 2,
-            55..80 => 3,
-            80..94 => self.rng.usize(4..=6),
+            22..45 => 2,
+            45..72 => 3,
+            72..94 => self.rng.usize(4..=6),
             _ => {
                 let limit = self.pick(&self.recipe.numbers).filter(|it| (4.0..=120.0).contains(*it));
                 limit

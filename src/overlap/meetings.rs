@@ -62,7 +62,7 @@ impl Meeting {
 pub(super) fn is_product_code(symbol: &Sym) -> bool {
     // What a benchmark returns is of no interest to anyone. Its links are still checked.
     let is_benchmark = symbol.file.split(['/', '.']).any(|part| matches!(part, "bench" | "benchmark" | "benchmarks"));
-    let is_bundle = symbol.file.contains(".min.") || symbol.file.contains(".d.");
+    let is_bundle = symbol.file.contains(".min.") || symbol.file.contains(".d.") || symbol.outline.is_minified;
     symbol.kind != SymbolKind::Type && !is_test_code(&symbol.file) && !is_bundle && !is_benchmark
 }
 

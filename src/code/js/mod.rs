@@ -46,7 +46,14 @@ impl Language for JavaScript {
     fn outline(&self, path: &str, text: &str) -> Outline {
         let grammar = if matches!(extension(path), "ts" | "mts" | "cts") { &TYPESCRIPT } else { &TSX };
         match grammar.parse(text) {
-            Some(cst) => Lowering::default().module(cst.root(), cst.has_errors),
+            Some(cst) => {
+                let mut outline = Lowering::default().module(cst.root(), cst.has_errors);
+                let lines = *cst.root().lines().end() as usize;
+                // One long text or table says nothing, so the statements are counted and not the characters.
+                let statements = || cst.root().descendants().filter(|it| it.kind().ends_with("_statement")).count();
+                outline.is_minified = text.len() > 200 * lines && statements() > (4 * lines).max(100);
+                outline
+            }
             None => Outline::opaque(path, text.as_bytes()),
         }
     }

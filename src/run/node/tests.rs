@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use rayon::prelude::*;
 use regex::Regex;
@@ -24,6 +25,8 @@ const REPORTER: &str = "--test-reporter=data:text/javascript,export default asyn
     await globalThis[Symbol.for('quietclash.report')](events)}";
 const RECORDER: &str = "quietclash-recorder.cjs";
 const RECORDED: &str = "quietclash-recorded.jsonl";
+/// A script has passed already, and what it ran is written as it goes, so one that hangs now is not waited for.
+const RECORDING_PATIENCE: Duration = Duration::from_secs(5);
 static DECLARES_TESTS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*(describe|it|test|suite)[.a-zA-Z]* ?[(`]").expect("the pattern is valid"));
 
@@ -138,7 +141,8 @@ impl Tests<'_> {
         self.preload.into_iter().for_each(|preload| launch.set_env("NODE_OPTIONS", preload_option(preload)));
         let mut process = Process::spawn(&launch)?;
         let (mut run, mut sent) = (SuiteRun { guards: process.guards(), ..SuiteRun::default() }, FxHashSet::default());
-        let deadline = std::time::Instant::now() + patience(self.control);
+        let most = if self.preload.is_some() && kind == "script" { RECORDING_PATIENCE } else { Duration::MAX };
+        let deadline = std::time::Instant::now() + patience(self.control).min(most);
         loop {
             let left = deadline.saturating_duration_since(std::time::Instant::now());
             let answer = |question: &Value| node.modules.answer(self.world, question, false, &mut sent);

@@ -127,7 +127,7 @@ pub fn changes_behaviour_at(
     let holds = |cause: &&Cause| {
         unreached.iter().any(|(_, (file, line))| **file == *cause.symbol.file && cause.symbol.lines.contains(line))
     };
-    let is_open = |cause: &&Cause| cause.chain.iter().all(|(user, _)| !user.passes_constants_to(&cause.symbol));
+    let is_open = |cause: &&Cause| cause.chain.windows(2).all(|link| !link[0].0.passes_constants_to(&link[1].0));
     for cause in search.meeting.foreign_causes().filter(holds).filter(is_open).take(2) {
         let before = cause.side.other();
         let recipe =
