@@ -3,17 +3,18 @@
 use super::{Case, Generator, Value};
 
 impl Case {
-    /// The same case with each text and list twice over: what a loop does after its first find shows on a second.
-    pub fn doubled(&self) -> Option<Case> {
-        let mut twice = self.clone();
-        for value in twice.calls[..=self.target].iter_mut().flat_map(|call| &mut call.args) {
+    /// The same case with each text and list several times over. What a loop does after its first find shows on a
+    /// second, and a limit on length on many.
+    pub fn repeated(&self, times: usize) -> Option<Case> {
+        let mut longer = self.clone();
+        for value in longer.calls[..=self.target].iter_mut().flat_map(|call| &mut call.args) {
             match value {
-                Value::Text(text) => *text = format!("{text} {text}").into(),
-                Value::List(items) => items.extend(items.clone()),
+                Value::Text(text) => *text = vec![&**text; times].join(" ").into(),
+                Value::List(items) => *items = vec![items.clone(); times].concat(),
                 _ => {}
             }
         }
-        (twice != *self && twice.size() < 2000).then_some(twice)
+        (longer != *self && longer.size() < 2000).then_some(longer)
     }
 }
 

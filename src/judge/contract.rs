@@ -46,14 +46,10 @@ fn later_signal(own: usize, trial: &Trial) -> Option<Signal> {
 /// The share of the sample on which a side and the merge differ, leaving out what the side could not take.
 pub fn breadth(side: usize, trials: &[Trial]) -> Option<f64> {
     // Whether a function changes its arguments at all is a matter of contract, however seldom an input shows it.
-    let mutates = |world| {
-        trials
-            .iter()
-            .filter(|trial| trial.seen(world, trial.target).is_some_and(|seen| seen.get("arguments").is_some()))
-            .count()
-    };
-    let (own, merged) = (mutates(of_side(side)), mutates(MERGE));
-    if own.min(merged) == 0 && own.max(merged) >= 3 {
+    let has = |trial: &Trial, world, part| trial.seen(world, trial.target).is_some_and(|seen| seen.get(part).is_some());
+    let answered = trials.iter().filter(|it| has(it, of_side(side), "returned") && has(it, MERGE, "returned"));
+    let mutates = |world| answered.clone().any(|trial| has(trial, world, "arguments"));
+    if mutates(of_side(side)) != mutates(MERGE) {
         return Some(1.0);
     }
     // A parser that answers nonsense with null or a negative code has refused it, as much as one that throws.

@@ -23,8 +23,8 @@ const FIRST_SAMPLE: usize = 12;
 const ROUND: usize = 32;
 /// Rounds after the sample: for a plain call, for rivals, sequences or a change that broke other callers, and while a needed line has not run.
 const ROUNDS: [usize; 3] = [1, 7, 20];
-/// How many of the latest finds each round also tries twice over.
-const DOUBLED: usize = 3;
+/// How many of the latest finds each round also tries at greater lengths.
+const REPEATED: usize = 3;
 const ROUNDS_AFTER_A_FIND: usize = 3;
 const MAX_PATTERNS: usize = 28;
 
@@ -234,8 +234,9 @@ impl<'s> Search<'s> {
                 _ => generator.case(),
             }
         };
-        let doubled = self.promising.iter().rev().take(DOUBLED).filter_map(|&index| self.cases[index].doubled());
-        (0..ROUND).map(&mut next).chain(doubled).map(|case| (case, Origin::Guided)).collect()
+        let latest = self.promising.iter().rev().take(REPEATED).map(|&index| &self.cases[index]);
+        let longer = latest.flat_map(|case| [2, 32].map(|times| case.repeated(times))).flatten();
+        (0..ROUND).map(&mut next).chain(longer).map(|case| (case, Origin::Guided)).collect()
     }
 
     fn try_cases(&mut self, bench: &mut Bench, goals: &Goals, mut cases: Vec<(Case, Origin)>) -> Result<()> {
