@@ -107,7 +107,7 @@ pub fn quoted_in(prose: &str) -> impl Iterator<Item = &str> {
     let lines = prose.lines().map(|line| line.trim().trim_start_matches("\"\"\"").trim_end_matches("\"\"\""));
     let mark = |line: &str| match () {
         () if line.contains('"') => '"',
-        () if line.contains(" '") && line.matches('\'').count() % 2 == 0 => '\'',
+        () if line.contains(" '") && line.matches('\'').count().is_multiple_of(2) => '\'',
         () => '`',
     };
     let quoted = lines.flat_map(move |line| line.split(mark(line)).skip(1).step_by(2));

@@ -172,6 +172,14 @@ fn pytest_and_unittest_are_evidence() {
 }
 
 #[test]
+fn a_failure_reads_the_same_on_every_run() {
+    let test = "//- tests/test_rate.py\nfrom shop.rate import rate\ndef test_two(): assert rate(1) == 2, object()";
+    let report = check(&with_packages(two_sides(DOUBLE, HUNDREDFOLD, test)), &[]);
+    let failure = report["conflicts"][0]["evidence"][0]["detail"]["m"].as_str().unwrap();
+    assert!(failure.contains("<object object>"), "{failure}");
+}
+
+#[test]
 fn arguments_from_the_tests_and_from_the_caller_reach_what_generated_ones_cannot() {
     let code = "import zlib\ndef use(token):\n    if zlib.crc32(token.encode()) != zlib.crc32(b'nepo'[::-1]):\n        return 0\n    return rate(3)";
     let repo = using_rate(code);

@@ -103,7 +103,8 @@ impl Stage {
         inside.unwrap_or_else(|| self.tidy(path))
     }
 
-    /// A message without what differs from run to run: stage paths, colours, stack frames, timings and thread ids.
+    /// A message without what differs from run to run: stage paths, colours, stack frames, timings, thread ids and
+    /// addresses.
     pub fn tidy(&self, message: &str) -> String {
         let mut text = anstream::adapter::strip_str(message).to_string();
         let (root, scratch) = (self.root.display(), self.scratch.path().display());
@@ -121,6 +122,7 @@ impl Stage {
         let text = pattern!(r"(?m)^ +at .*(:[0-9]+\)?|<anonymous>\)?|\(index [0-9]+\))( \{)?$\n?| \([0-9.]+ ?m?s\)")
             .replace_all(&text, "");
         let text = pattern!(r"' \([0-9]+\) panicked").replace_all(text.trim(), "' panicked");
+        let text = pattern!(r" at 0x[0-9a-f]+>").replace_all(&text, ">");
         text[..text.floor_char_boundary(MAX_MESSAGE)].to_owned()
     }
 }
