@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use serde_json::Value;
 
-use super::difference::{Difference, in_values, is_refusal};
+use super::difference::{Difference, in_values, is_nothing, is_refusal};
 use super::sequences;
 
 /// In rising order of how much it says. A side is 0 or 1, and comes last so that it never decides which is graver.
@@ -69,8 +69,9 @@ pub fn clash(values @ [fork, a, b, merged]: Four) -> Option<Clash> {
         }
     }
     match (a == fork, b == fork) {
-        (true, true) => in_values(fork, merged)
-            .map(|_| Clash::Emerged { from_refusal: fork.is_boolean() || fork.is_null() || fork["$"] == "undefined" }),
+        (true, true) => {
+            in_values(fork, merged).map(|_| Clash::Emerged { from_refusal: fork.is_boolean() || is_nothing(fork) })
+        }
         (false, true) => one_sided(0, fork, a, merged),
         (true, false) => one_sided(1, fork, b, merged),
         (false, false) if a == b => in_values(a, merged).map(|_| Clash::Doubled),

@@ -103,11 +103,13 @@ fn survival(side: usize, trials: &[Trial]) -> (usize, usize) {
 
 /// Whether the merge's answer to an input that `side` refuses is one that the fork gave to many others.
 fn is_old_shortcut(trial: &Trial, side: usize, trials: &[Trial]) -> bool {
-    let at = |trial: &'_ Trial, world| trial.seen(world, trial.target).cloned().unwrap_or_default();
-    let merged = at(trial, MERGE);
-    let is_old = |other: &&Trial| at(other, FORK) == merged && at(other, of_side(side)) == merged;
+    let Some((own, merged)) = trial.seen(of_side(side), trial.target).zip(trial.seen(MERGE, trial.target)) else {
+        return false;
+    };
+    let is_old =
+        |other: &&Trial| [FORK, of_side(side)].iter().all(|&world| other.seen(world, other.target) == Some(merged));
     let is_telling = merged.get("returned").is_some_and(|it| !is_refusal(it) && !it.is_boolean() && !it.is_number());
-    at(trial, of_side(side)).get("threw").is_some() && is_telling && trials.iter().filter(is_old).count() >= 2
+    own.get("threw").is_some() && is_telling && trials.iter().filter(is_old).count() >= 2
 }
 
 /// Whether each side only ever adds a fixed amount, as with two surcharges.

@@ -95,7 +95,7 @@ fn admit(request: &CheckRequest, context: &Context) -> Result<()> {
         let language =
             language_of(&call.file).ok_or_else(|| refusal(format!("{} is not a file that can be run", call.file)))?;
         let as_expression = language.syntax_error(&call.file, &format!("(\n{}\n)", expression(&call.code)));
-        if let Some(error) = as_expression.and(language.syntax_error(&call.file, expression(&call.code))) {
+        if let Some(error) = as_expression.and_then(|_| language.syntax_error(&call.file, expression(&call.code))) {
             return Err(refusal(format!("the call `{}` does not parse: {error}", call.code)));
         }
     }
